@@ -1,8 +1,9 @@
 """Refusals that name the argument, its value and the fix."""
 
 import math
+from functools import partial
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,10 @@ from numpy.typing import NDArray
 MAX_ARMS = 100_000
 MAX_ROUNDS = 10**12
 MAX_BYTES = 4 * 10**9
+
+
+def refusal(name: str, value: Any, wanted: str) -> ValueError:
+    return ValueError(f"{name}={value!r} is not allowed: give {wanted}.")
 
 
 def whole(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:
@@ -21,7 +26,7 @@ def whole(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:
     )
     if not (is_whole and least <= value <= most):
         limit = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
-        raise ValueError(f"{name}={value!r} is not allowed: give a whole number {limit}.")
+        raise refusal(name, value, f"a whole number {limit}")
     return int(value)
 
 
@@ -33,45 +38,104 @@ def number(name: str, value: Any, low: float, high: float, ends: str = "[]") -> 
         below = value <= high if ends[1] == "]" else value < high
         if above and below:
             return float(value)
-    interval = f"{ends[0]}{low:g}, {high:g}{ends[1]}"
-    raise ValueError(f"{name}={value!r} is not allowed: give a number in {interval}.")
+    raise refusal(name, value, f"a number in {ends[0]}{low:g}, {high:g}{ends[1]}")
+
+
+def number_or(name: str, value: Any, low: float, high: float, *others: str | None) -> Any:
+    if not isinstance(value, str | None):
+        return number(name, value, low, high)
+    if value not in others:
+        raise refusal(name, value, f"a number or one of {others}")
+    return value
 
 
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, (bool, np.bool_)):
-        raise ValueError(f"{name}={value!r} is not allowed: give True or False.")
+        raise refusal(name, value, "True or False")
     return bool(value)
-
-
-def arms(value: Any, least: int = 2) -> int:
-    return whole("arms", value, least, MAX_ARMS)
-
-
-def horizon(value: Any) -> int:
-    return whole("horizon", value, 1, MAX_ROUNDS)
 
 
 def rewards(name: str, values: Any, ndim: int) -> NDArray[np.float64]:
     """Return a read-only copy of values in [0, 1] whose last axis is the arms."""
-    shape = "one number an arm" if ndim == 1 else "a table with one column an arm"
+    fix = "give one number an arm" if ndim == 1 else "give a table with one column an arm"
     try:
         array = np.array(values, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"{name} is not an array of numbers ({error}): give {shape}."
-        ) from None
+        raise ValueError(f"{name} is not an array of numbers ({error}): {fix}.") from None
     if array.ndim != ndim or not array.size:
-        raise ValueError(f"{name} has shape {array.shape}: give {shape}.")
+        raise ValueError(f"{name} has shape {array.shape}: {fix}.")
     if not 2 <= array.shape[-1] <= MAX_ARMS:
         raise ValueError(f"{name} has {array.shape[-1]} arms: give 2 to {MAX_ARMS:,} arms.")
     if not (array.min() >= 0 and array.max() <= 1):
-        where = np.argwhere(~((array >= 0) & (array <= 1)))[0]
+        where = np.argwhere(~((array >= 0) & (array <= 1)))[0].tolist()
         raise ValueError(
-            f"{name}[{', '.join(map(str, where))}] is {array[tuple(where)]}: "
-            "rescale so that every value is a number in [0, 1]."
+            f"{name}{where} is {array[*where]}: rescale every value to a number in [0, 1]."
         )
     array.flags.writeable = False
     return array
+
+
+def query_rule(name: str, rule: Any) -> Any:
+    if isinstance(rule, str) and rule != "uniform":
+        raise refusal(name, rule, "'uniform', a power of p, or one probability an arm")
+    if np.ndim(rule) == 0:
+        return number_or(name, rule, 0, 1, None, "uniform")
+    fixed = rewards(name, rule, ndim=1)
+    if fixed.min() < 1e-12 or abs(fixed.sum() - 1) > 1e-9:
+        raise refusal(name, rule, "positive numbers that sum to 1")
+    return tuple(fixed.tolist())
+
+
+# What each parameter may be, wherever it appears: its check, then that check's limits.
+_RULES: dict[str, tuple[Any, ...]] = {
+    "alpha": (number, 0, 1, "()"),
+    "arms": (whole, 2, MAX_ARMS),
+    "bernoulli": (flag,),
+    "bonus": (number, 0, 1e100),
+    "budget": (number, 0, MAX_ROUNDS),
+    "concentration": (number, 1e-3, 1e9),
+    "delta": (number, 0, 1, "()"),
+    "discount": (number, 0, 1, "(]"),
+    "gap": (number, 0, 1),
+    "gaps": (rewards, 1),
+    "good_stay": (number, 1, MAX_ROUNDS),
+    "growth": (number, 1.1, 1000),
+    "horizon": (whole, 1, MAX_ROUNDS),
+    "level": (number, 0, 1, "()"),
+    "means": (rewards, 1),
+    "mu": (number_or, 1, MAX_ARMS, None, "theorem2", "doubling"),
+    "observe_played": (flag,),
+    "poor_stay": (number, 1, MAX_ROUNDS),
+    "queries": (whole, 1, MAX_ARMS),
+    "query": (query_rule,),
+    "reward_scale": (number, 0, 100, "(]"),
+    "scale": (number, 0, math.inf, "()"),
+    "seed": (whole, 0),
+    "segments": (whole, 1, 10**18),
+}
+
+
+def usual(name: str, value: Any, rules: dict[str, Any] = _RULES) -> Any:
+    """Return `value` as the rule for `name` wants it."""
+    check, *limits = rules[name]
+    return check(name, value, *limits)
+
+
+arms, horizon, seed = (partial(usual, name) for name in ("arms", "horizon", "seed"))
+
+
+class Checked:
+    """A frozen dataclass whose fields follow the usual rules, or else its own `_rules`."""
+
+    _rules: ClassVar[dict[str, tuple[Any, ...]]] = {}
+
+    def __post_init__(self) -> None:
+        # The fields that a user's subclass adds are theirs, whatever their names.
+        bases: Any = type(self).__mro__
+        ours = next(base for base in bases if base.__module__.startswith("bandits."))
+        rules = _RULES | ours._rules
+        for name in filter(rules.get, ours.__dataclass_fields__):
+            assign(self, **{name: usual(name, getattr(self, name), rules)})
 
 
 def assign(frozen: Any, **values: Any) -> None:

@@ -60,18 +60,11 @@ def _gaps(gaps: Sequence[float]) -> tuple[int, float, float]:
     return len(values) + 1, min(values), math.fsum(1 / gap for gap in values)
 
 
-def _ams(
-    k: int,
-    T: float,
-    S: int | None,
-    mu: float | None,
-    delta: float,
-    v: float | None,
-    printed: bool,
-) -> float:
+def _ams(k: int, T: float, S: int, mu: Any, delta: float, v: Any, printed: bool) -> float:
+    """The bound of Theorem 3, or with S = 0 that of Theorem 1."""
     mu = _checks.number("mu", k if mu is None else mu, 1, k)
     v = _checks.number("v", k if v is None else v, 1, k)
-    delta = _checks.number("delta", delta, 0, 1, "()")
+    delta = _checks.usual("delta", delta)
     Lam, lam = math.log(3 * k / delta), math.log(3 / delta)
     eta = math.sqrt((S or 1) / (mu * T))
     beta = 2 * eta * math.sqrt(6 * Lam)
@@ -114,7 +107,7 @@ def ams_theorem1(
         >>> round(ams_theorem1(arms=10, horizon=10_000))
         6221
     """
-    return _ams(*_sizes(arms, horizon), None, mu, delta, v, printed)
+    return _ams(*_sizes(arms, horizon), 0, mu, delta, v, printed)
 
 
 @_elementwise
@@ -167,14 +160,14 @@ def rs_theorem3(arms: int, horizon: int, alpha: float = 2 / 3) -> float:
         81.0
     """
     k, T = _sizes(arms, horizon)
-    alpha = _checks.number("alpha", alpha, 0, 1, "()")
+    alpha = _checks.usual("alpha", alpha)
     return (2 + 1 / (2 * alpha * (1 - alpha))) * math.sqrt(k * T) + 1
 
 
 @_elementwise
 def rs_c(alpha: float) -> float:
     """c(α) = (1 − (1−α)/4)^(−(2−α)/(1−α)), the constant of Lemmas 6 and 11."""
-    alpha = _checks.number("alpha", alpha, 0, 1, "()")
+    alpha = _checks.usual("alpha", alpha)
     return (1 - (1 - alpha) / 4) ** (-(2 - alpha) / (1 - alpha))
 
 
@@ -184,9 +177,8 @@ def rs_C(alpha: float) -> float:
     a = _checks.number("alpha", alpha, 1 / 2, 2 / 3, "(]")
     base = 1 / (2 * a * (1 - a)) + 2 ** (1 - a / 2) * (rs_c(a) + 1) + 2
     m = a ** (a / (1 - a)) - a ** (1 / (1 - a))
-    return (
-        base ** (1 / (1 - a)) * m * (2 - 2 * a) / (2 * a - 1) * 8 ** ((2 * a - 1) / (a - 1))
-    )
+    power = base ** (1 / (1 - a))
+    return power * m * (2 - 2 * a) / (2 * a - 1) * 8 ** ((2 * a - 1) / (a - 1))
 
 
 def _plateau(gaps: Sequence[float], C: float, alpha: float, D: float) -> float:

@@ -166,3 +166,14 @@ def test_a_saved_learner_of_ones_own_needs_its_policy(tmp_path):
     with pytest.raises(ValueError, match="not the one"):
         bandits.load_learner(path, Stubborn(1))
     assert list(bandits.load_learner(path, Stubborn())._s.seen) == [0, 0.25]
+
+
+def test_inherited_fields_are_checked_and_a_users_own_are_not():
+    @dataclass(frozen=True)
+    class Mine(policies.Exp3P):
+        delta: float = 0.5
+        alpha: float = 7  # the library's own alpha must be below 1
+
+    assert Mine().alpha == 7
+    with pytest.raises(ValueError, match="delta=2"):
+        Mine(delta=2)

@@ -28,18 +28,16 @@ class StochasticallyConstrained(Segments):
     growth: float = 1.6
 
     def __post_init__(self) -> None:
-        gaps = _checks.rewards("gaps", self.gaps, ndim=1)
-        if gaps.min() > 0:
-            raise ValueError(f"gaps={self.gaps!r} has no best arm: give it a gap of 0.")
-        growth = _checks.number("growth", self.growth, 1.1, 1000)
-        _checks.assign(self, gaps=gaps, growth=growth, arms=gaps.size)
+        super().__post_init__()
+        if self.gaps.min() > 0:
+            raise ValueError(f"gaps={self.gaps} has no best arm: give it a gap of 0.")
+        _checks.assign(self, arms=self.gaps.size)
 
     def setup(self, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
         phases = np.arange(math.ceil(math.log(horizon, self.growth)) + 1)
         level = np.where(phases % 2, self.gaps.max(), 1.0)
-        return segments(
-            level[:, None] - self.gaps, np.cumsum(self.growth**phases // 1)[:-1]
-        )
+        ends = np.cumsum(self.growth**phases // 1)
+        return segments(level[:, None] - self.gaps, ends[:-1])
 
 
 @dataclass(frozen=True)
@@ -48,10 +46,6 @@ class _Hidden(Segments):
 
     arms: int
     scale: float = 1.0
-
-    def __post_init__(self) -> None:
-        scale = _checks.number("scale", self.scale, 0, math.inf, "()")
-        _checks.assign(self, arms=_checks.arms(self.arms), scale=scale)
 
     def gap(self, horizon: int) -> float:
         """The best arm's lead: scale·√(k/T), or ½ if that is smaller."""
@@ -80,9 +74,7 @@ class AMSTheorem6(_Hidden):
     so that its two least likely arms come first.
     """
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _checks.arms(self.arms, least=3)
+    _rules = {"arms": (_checks.whole, 3, _checks.MAX_ARMS)}
 
     def setup(self, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
         means = 0.5 * (np.arange(self.arms) < 2)
@@ -100,9 +92,6 @@ class AMSTheorem5(Segments):
 
     arms: int
 
-    def __post_init__(self) -> None:
-        _checks.assign(self, arms=_checks.arms(self.arms))
-
     def setup(self, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
         # Drawn as fractions, so that a replicate is the same story at every k and T.
         never, when, which = rng.random(3)
@@ -113,16 +102,13 @@ class AMSTheorem5(Segments):
 
 
 @dataclass(frozen=True)
-class LeaderTrap(Environment):
+class LeaderTrap(Environment, _checks.Checked):
     """A fixed sequence in which whichever of two arms is ahead pays nothing next.
 
     Arms 0 and 1 pay (1, 0) in odd rounds and (0, 1) in even ones. Any others pay 0.
     """
 
     arms: int = 2
-
-    def __post_init__(self) -> None:
-        _checks.assign(self, arms=_checks.arms(self.arms))
 
     def setup(self, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
         return {}

@@ -13,7 +13,7 @@ from .._engine.numerics import Floats, State, Stream, copy
 from ._base import Environment
 
 
-class Segments(Environment):
+class Segments(Environment, _checks.Checked):
     """Bernoulli arms with one row of means for each stretch of rounds."""
 
     @staticmethod
@@ -38,8 +38,8 @@ class _Arms(Segments):
     means: Any
 
     def __post_init__(self) -> None:
-        means = _checks.rewards("means", self.means, ndim=1)
-        _checks.assign(self, means=means, arms=means.size)
+        super().__post_init__()
+        _checks.assign(self, arms=self.means.shape[-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +70,6 @@ class Beta(_Arms):
 
     concentration: float
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        c = _checks.number("concentration", self.concentration, 1e-3, 1e9)
-        _checks.assign(self, concentration=c)
-
     def setup(self, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
         stream = np.zeros(1, np.uint64)
         return {**segments(self.means), "c": self.concentration, "rng": stream}
@@ -103,11 +98,6 @@ class Corrupted(_Arms):
 
     budget: float
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        budget = _checks.number("budget", self.budget, 0, _checks.MAX_ROUNDS)
-        _checks.assign(self, budget=budget)
-
     def setup(self, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
         false = 1.0 * (self.means < self.means.max())
         cost = float(np.abs(false - self.means).max())
@@ -128,19 +118,15 @@ class GoodSet(Segments):
     good: int = 1
 
     def __post_init__(self) -> None:
-        _checks.assign(
-            self,
-            arms=_checks.arms(self.arms),
-            gap=_checks.number("gap", self.gap, 0, 1),
-            good=_checks.whole("good", self.good, 1, self.arms - 1),
-        )
+        super().__post_init__()
+        _checks.assign(self, good=_checks.whole("good", self.good, 1, self.arms - 1))
 
     def setup(self, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
         return segments((1 - self.gap) / 2 + self.gap * (np.arange(self.arms) < self.good))
 
 
 @dataclass(frozen=True, eq=False)
-class Piecewise(Segments):
+class Piecewise(_Arms):
     """Bernoulli arms whose means switch at given rounds.
 
     Args:
@@ -149,23 +135,18 @@ class Piecewise(Segments):
             segments share the horizon equally.
     """
 
-    means: Any
     switches: Sequence[int] | None = None
+    _rules = {"means": (_checks.rewards, 2)}
 
     def __post_init__(self) -> None:
-        means = _checks.rewards("means", self.means, ndim=2)
-        _checks.assign(self, means=means, arms=means.shape[1])
+        super().__post_init__()
         if self.switches is not None:
-            rounds = tuple(
-                _checks.whole("switches", t, 1, _checks.MAX_ROUNDS)
-                for t in np.ravel(self.switches).tolist()
-            )
-            if len(rounds) != len(means) - 1 or np.any(np.diff(rounds) <= 0):
-                raise ValueError(
-                    f"switches={self.switches!r} does not fit {len(means)} rows of means: "
-                    f"give {len(means) - 1} increasing rounds."
-                )
-            _checks.assign(self, switches=rounds)
+            given, count = np.ravel(self.switches).tolist(), len(self.means) - 1
+            rounds = [_checks.whole("switches", t, 1, _checks.MAX_ROUNDS) for t in given]
+            if len(rounds) != count or np.any(np.diff(rounds) <= 0):
+                wanted = f"{count} increasing rounds for {count + 1} rows of means"
+                raise _checks.refusal("switches", self.switches, wanted)
+            _checks.assign(self, switches=tuple(rounds))
 
     def setup(self, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
         count = len(self.means)

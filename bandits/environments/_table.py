@@ -12,7 +12,7 @@ from ._base import Environment
 
 
 @dataclass(frozen=True, eq=False)
-class Table(Environment):
+class Table(Environment, _checks.Checked):
     """A fixed rounds × arms array of rewards, the same in every replicate.
 
     Args:
@@ -28,25 +28,19 @@ class Table(Environment):
     bernoulli: bool = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         rewards = _checks.rewards("rewards", self.rewards, ndim=2)
         arms = rewards.shape[1]
         columns = list(map(str, getattr(self.rewards, "columns", ())))
         default = columns if len(set(columns)) == arms else range(arms)
         names = tuple(map(str, default if self.arm_names is None else self.arm_names))
         if not len(names) == len(set(names)) == arms:
-            raise ValueError(
-                f"arm_names={self.arm_names!r} does not fit: give {arms} distinct names."
-            )
-        bernoulli = _checks.flag("bernoulli", self.bernoulli)
-        _checks.assign(
-            self, rewards=rewards, arm_names=names, bernoulli=bernoulli, arms=arms
-        )
+            raise _checks.refusal("arm_names", self.arm_names, f"{arms} distinct names")
+        _checks.assign(self, rewards=rewards, arm_names=names, arms=arms)
 
     def setup(self, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
-        if horizon > len(self.rewards):
-            raise ValueError(
-                f"horizon={horizon} is longer than the table: use at most {len(self.rewards)}."
-            )
+        if horizon > (rows := len(self.rewards)):
+            raise _checks.refusal("horizon", horizon, f"at most {rows}, the table's length")
         table = self.rewards.view()
         table.flags.writeable = False  # so that replicates share it, even after pickling
         return {"table": table, "bernoulli": self.bernoulli}

@@ -44,7 +44,7 @@ def redraw_good(s: State) -> None:
 
 
 @dataclass(frozen=True)
-class UWB(Environment):
+class UWB(Environment, _checks.Checked):
     """One good channel, which moves, among poor and erratic ones.
 
     The paper's rewards lie in [0, 6]; these are the same divided by 6. Give a policy
@@ -69,14 +69,6 @@ class UWB(Environment):
     arms: int = 10
     good_stay: float = 2000.0
     poor_stay: float = 200.0
-
-    def __post_init__(self) -> None:
-        _checks.assign(
-            self,
-            arms=_checks.arms(self.arms),
-            good_stay=_checks.number("good_stay", self.good_stay, 1, _checks.MAX_ROUNDS),
-            poor_stay=_checks.number("poor_stay", self.poor_stay, 1, _checks.MAX_ROUNDS),
-        )
 
     def setup(self, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
         return {

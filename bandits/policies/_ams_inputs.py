@@ -1,25 +1,14 @@
-"""What Algorithms 1 and 2 accept: their parameters, and the horizons that are long enough."""
+"""What Algorithms 1 and 2 accept: the values of μ, and the horizons that are long enough."""
 
 import bisect
 import inspect
 import warnings
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any
 
 from .. import _checks, bounds
-from . import query_rules
-from ._base import Tuning, check
-
-
-def validate(policy: Any, named_mu: tuple[str, ...]) -> None:
-    check(policy, "reward_scale", "delta", "bonus")
-    mu = policy.mu
-    if not isinstance(mu, str | None):
-        mu = _checks.number("mu", mu, 1, _checks.MAX_ARMS)
-    elif mu not in (None, *named_mu):
-        choices = " or ".join(map(repr, named_mu))
-        raise ValueError(f"mu={mu!r} is not allowed: give a number in [1, k] or {choices}.")
-    _checks.assign(policy, mu=mu, query=query_rules.checked(policy.query))
+from ._base import Tuning
 
 
 def resolve(arms: int, horizon: int, mu: Any) -> tuple[int, int, float]:
@@ -44,14 +33,12 @@ def admissible(tuning: Callable[[int, int], Tuning], k: int, T: int) -> Tuning:
             f"a horizon of {least(lambda x: x.gamma < 1)}, a larger mu or a smaller bonus."
         )
     if (1 + beta) ** 2 > 2:
-        callers = (frame.frame.f_globals.get("__name__", "") for frame in inspect.stack(0))
-        outside = (
-            n for n, name in enumerate(callers, 1) if not name.startswith("bandits.")
-        )
+        callers = [frame.frame.f_globals.get("__name__", "") for frame in inspect.stack(0)]
+        depth = len([*takewhile(lambda name: name.startswith("bandits."), callers)])
         warnings.warn(
             f"horizon={T} gives (1+β)² = {(1 + beta) ** 2:.3g} > 2, so the theorem does not "
             f"apply to this run. It needs a horizon of "
             f"{least(lambda x: (1 + x.beta) ** 2 <= 2)}.",
-            stacklevel=next(outside, 1),
+            stacklevel=depth + 1,
         )
     return Tuning(eta, beta, gamma)

@@ -1,25 +1,14 @@
 """What every policy is made of."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
-from .. import _checks
+from .._checks import Checked
 from .._engine.compiler import Owner
 from .._engine.draws import draw, uniform
 from .._engine.live import Learner
 from .._engine.numerics import Floats, Ints, State, Stream
-
-# How each parameter that several policies have is checked.
-_RULES: dict[str, Callable[[Any], Any]] = {
-    "queries": lambda x: _checks.whole("queries", x, 1, _checks.MAX_ARMS),
-    "observe_played": lambda x: _checks.flag("observe_played", x),
-    "reward_scale": lambda x: _checks.number("reward_scale", x, 0, 100, "(]"),
-    "delta": lambda x: _checks.number("delta", x, 0, 1, "()"),
-    "bonus": lambda x: _checks.number("bonus", x, 0, 1e100),
-    "segments": lambda x: _checks.whole("segments", x, 1, 10**18),
-}
 
 
 class Policy(Owner):
@@ -81,14 +70,11 @@ class Policy(Owner):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Decoupled(Policy):
+class Decoupled(Policy, Checked):
     """A policy that can be given more feedback than the papers' single query."""
 
     queries: int = 1
     observe_played: bool = False
-
-    def __post_init__(self) -> None:
-        check(self, "queries", "observe_played")
 
 
 class Tuning(NamedTuple):
@@ -97,10 +83,6 @@ class Tuning(NamedTuple):
     eta: float
     beta: float
     gamma: float
-
-
-def check(policy: Policy, *names: str) -> None:
-    _checks.assign(policy, **{name: _RULES[name](getattr(policy, name)) for name in names})
 
 
 def known(policy: Policy, horizon: int | None) -> int:

@@ -6,11 +6,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .._checks import MAX_ARMS, number_or
 from .._engine.numerics import Floats, Ints, State, Stream, exp, scale
 from .._engine.simplex import normalise, weights
 from . import _ams_inputs as inputs
 from . import doubling, query_rules
-from ._base import Decoupled, Tuning, check, known
+from ._base import Decoupled, Tuning, known
 
 
 @query_rules.allowed
@@ -48,10 +49,6 @@ class DecoupledExp3(Decoupled):
     query: query_rules.Rule = None
     reward_scale: float = 1.0
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        inputs.validate(self, named_mu=("theorem2", "doubling"))
-
     def tuning(self, arms: int, horizon: int) -> Tuning:
         """η, β and γ. The paper has queries = bonus = 1."""
         k, T, mu = inputs.resolve(arms, horizon, self.mu)
@@ -62,14 +59,8 @@ class DecoupledExp3(Decoupled):
 
     def setup(self, arms: int, horizon: int | None) -> dict[str, Any]:
         """Every weight starts at 1. We keep their logarithms."""
-        eta, beta, gamma = inputs.admissible(self.tuning, arms, known(self, horizon))
-        return {
-            "eta": eta,
-            "beta": beta,
-            "gamma": gamma,
-            "reward_scale": self.reward_scale,
-            "log_w": np.zeros(arms),
-        }
+        tuning = inputs.admissible(self.tuning, arms, known(self, horizon))._asdict()
+        return tuning | {"reward_scale": self.reward_scale, "log_w": np.zeros(arms)}
 
     @staticmethod
     def distributions(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
@@ -113,12 +104,8 @@ class DecoupledExp3S(Decoupled):
     _: KW_ONLY
     query: query_rules.Rule = None
     reward_scale: float = 1.0
+    _rules = {"mu": (number_or, 1, MAX_ARMS, None, "theorem2")}
     _scratch = ("gain",)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check(self, "segments")
-        inputs.validate(self, named_mu=("theorem2",))
 
     def tuning(self, arms: int, horizon: int) -> Tuning:
         """η, β and γ, for S segments. The paper has queries = bonus = 1."""
@@ -131,11 +118,7 @@ class DecoupledExp3S(Decoupled):
     def setup(self, arms: int, horizon: int | None) -> dict[str, Any]:
         """The weights start equal. Only their ratios matter, so we keep Σw = 1."""
         k, T = arms, known(self, horizon)
-        eta, beta, gamma = inputs.admissible(self.tuning, k, T)
-        return {
-            "eta": eta,
-            "beta": beta,
-            "gamma": gamma,
+        return inputs.admissible(self.tuning, k, T)._asdict() | {
             "share": e / (k * T),  # the paper's eα/k, with α = 1/T
             "reward_scale": self.reward_scale,
             "w": np.full(k, 1 / k),

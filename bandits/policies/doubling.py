@@ -36,11 +36,8 @@ def stage(s: State) -> Stage:
 def allowed(cls: Class) -> Class:
     """Wrap Algorithm 1, so that it takes ``mu="doubling"``."""
     algorithm: Any = cls
-    setup, distributions, update = (
-        algorithm.setup,
-        algorithm.distributions,
-        algorithm.update,
-    )
+    setup = algorithm.setup
+    distributions, update = algorithm.distributions, algorithm.update
 
     @wraps(setup)
     def setup_stages(self: Any, arms: int, horizon: int) -> dict[str, Any]:

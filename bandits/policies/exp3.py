@@ -11,16 +11,13 @@ from .. import _checks
 from .._engine.jit import greater
 from .._engine.numerics import Floats, Ints, State, Stream, exp, fill, largest
 from .._engine.simplex import normalise, sparse_weights, weights
-from ._base import Policy, Tuning, check, known
+from ._base import Policy, Tuning, known
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Coupled(Policy):
+class _Coupled(Policy, _checks.Checked):
     coupled = True
     reward_scale: float = 1.0
-
-    def __post_init__(self) -> None:
-        check(self, "reward_scale")
 
     @abstractmethod
     def tuning(self, arms: int, horizon: int) -> Tuning:
@@ -67,9 +64,6 @@ class Exp3P(_Coupled):
 
     delta: float = 0.05
 
-    def __post_init__(self) -> None:
-        check(self, "reward_scale", "delta")
-
     def tuning(self, arms: int, horizon: int) -> Tuning:
         k, T = _checks.arms(arms), _checks.horizon(horizon)
         gamma = min(3 / 5, 2 * sqrt(3 * k * log(k) / (5 * T)))
@@ -101,9 +95,6 @@ class Exp3S(_Coupled):
     """
 
     segments: int
-
-    def __post_init__(self) -> None:
-        check(self, "reward_scale", "segments")
 
     def tuning(self, arms: int, horizon: int) -> Tuning:
         k, T = _checks.arms(arms), _checks.horizon(horizon)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks
 from .._engine.numerics import Floats, Ints, State, Stream, fill
 from .._engine.simplex import follow
 from ._base import Decoupled, Policy
@@ -81,10 +80,6 @@ class GreedyRoundRobin(_Leader):
     """
 
     discount: float = 1.0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _checks.assign(self, discount=_checks.number("discount", self.discount, 0, 1, "(]"))
 
     def setup(self, arms: int, horizon: int | None) -> dict[str, Any]:
         return super().setup(arms, horizon) | {"discount": self.discount}

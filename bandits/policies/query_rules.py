@@ -6,30 +6,11 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from .. import _checks
 from .._engine.numerics import Floats, State, Stream, copy, exp, kernel, log
 from .._engine.simplex import normalise
 
 Class = TypeVar("Class")
 Rule = None | Literal["uniform"] | float | Sequence[float]
-
-
-def checked(rule: Any) -> Rule:
-    if isinstance(rule, str) and rule != "uniform":
-        raise ValueError(
-            f"query={rule!r} is not a rule: give None for the paper's, 'uniform', "
-            "a power of p, or one probability an arm."
-        )
-    if rule is None or isinstance(rule, str):
-        return rule  # type: ignore[return-value]
-    if np.ndim(rule) == 0:
-        return _checks.number("query", rule, 0, 1)
-    fixed = _checks.rewards("query", rule, ndim=1)
-    if fixed.min() < 1e-12 or abs(fixed.sum() - 1) > 1e-9:
-        raise ValueError(
-            f"query={rule!r} is not allowed: give positive numbers that sum to 1."
-        )
-    return tuple(fixed.tolist())
 
 
 def allowed(cls: Class) -> Class:
@@ -61,10 +42,8 @@ def _state(rule: Rule, arms: int) -> dict[str, Any]:
     fixed = np.empty(0)
     if rule in ("uniform", 0) or isinstance(rule, tuple):
         fixed = np.array(rule) if isinstance(rule, tuple) else np.ones(arms)
-        if fixed.size != arms:
-            raise ValueError(
-                f"query has {fixed.size} entries: give one for each of {arms} arms."
-            )
+        if (size := fixed.size) != arms:
+            raise ValueError(f"query has {size} entries: give one for each of {arms} arms.")
         fixed /= fixed.sum()
     fixed.flags.writeable = False
     return {"power": rule if isinstance(rule, float) else 0.0, "fixed": fixed}

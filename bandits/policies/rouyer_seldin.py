@@ -50,12 +50,8 @@ class DecoupledTsallisINF(Decoupled):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        alpha = _checks.number("alpha", self.alpha, 0, 1, "()")
-        if alpha > 1 - 1e-9:  # p's relative error is about 1e-16/(1−α)
-            raise ValueError(
-                f"alpha={alpha!r} is too near 1 for p to be computed: give at most 1 - 1e-9."
-            )
-        _checks.assign(self, alpha=alpha, query=query_rules.checked(self.query))
+        if self.alpha > 1 - 1e-9:  # p's relative error is about 1e-16/(1−α)
+            raise ValueError(f"alpha={self.alpha} is too near 1: give at most 1 - 1e-9.")
 
     def learning_rate(self, arms: int, t: int) -> float:
         """η in round t. The paper has queries = 1."""
@@ -100,9 +96,7 @@ class DecoupledTsallisINF(Decoupled):
         """p and q in round t, given each arm's estimated cumulative loss."""
         L = np.asarray(losses, dtype=float)
         if L.ndim != 1 or not np.all(np.abs(L) <= _MAX_LOSS):
-            raise ValueError(
-                f"losses={losses!r} is not allowed: give one finite number an arm."
-            )
+            raise _checks.refusal("losses", losses, "one finite number an arm")
         learner = self.start(L.size)
         learner._jump(_checks.whole("t", t, 1, _checks.MAX_ROUNDS), L=L)
         return learner.p, learner.q
