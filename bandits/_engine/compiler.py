@@ -8,8 +8,6 @@ import threading
 import types
 import warnings
 from abc import ABC
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +16,7 @@ import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.extending import is_jitted
 
-from . import diagnosis, identity, jit, loop
-from .numerics import State
+from . import diagnosis, identity, jit
 
 POLICY_KERNELS = {
     "distributions": "s, t, p, q, rng",
@@ -51,17 +48,8 @@ class Owner(ABC):  # noqa: B024 - its subclasses say what is abstract
                 jit.kernel(member.__func__)
 
 
-def simulator(
-    policy: Any, environment: Any, s: State, r: State, e: State, w: State
-) -> Callable[..., tuple[int, int]]:
-    """`loop.run` without its first argument, for states of the same types as these."""
-    act = specialise(loop.act, (policy,), s, r, 1, 1).address
-    run = specialise(loop.run, (environment,), 1, jit.Fields({}), r, e, w, 1, 1)
-    return partial(run.function, act)
-
-
 def specialise(template: Any, owners: tuple[Any, ...], *arguments: Any) -> jit.Compiled:
-    """Compile a function of `loop` for the kernels of `owners` and these arguments.
+    """Compile a template, such as `loop.act`, for the kernels of `owners` and these arguments.
 
     The result skips numba's dispatch: call it only with arguments of the same types.
     """
@@ -102,11 +90,8 @@ def _kernels(owner: Any) -> dict[str, Any]:
     kernels = {name: getattr(type(owner), name) for name in wanted}
     for name, kernel in kernels.items():
         code = getattr(getattr(kernel, "py_func", kernel), "__code__", None)
-        if (
-            inspect.ismethod(kernel)
-            or not code
-            or code.co_argcount != len(wanted[name].split())
-        ):
+        count = code and code.co_argcount
+        if inspect.ismethod(kernel) or count != len(wanted[name].split()):
             raise ValueError(
                 f"{type(owner).__name__}.{name} has the wrong arguments: define it as a "
                 f"@staticmethod, `def {name}({wanted[name]})`, and read parameters from `s`."
@@ -123,10 +108,9 @@ def _jitted(thing: Any, key: str, rebuilt: dict[Any, Any]) -> Any:
         _refuse_unseeded(function)
         scope = function.__globals__ | {"__name__": __name__}  # the cache imports it
         cells = tuple(types.CellType() for _ in function.__closure__ or ())
-        clone = types.FunctionType(
-            function.__code__, scope, None, function.__defaults__, cells
-        )
+        clone = types.FunctionType(function.__code__, scope, closure=cells)
         clone.__qualname__ = f"{function.__name__}_{key}"
+        clone.__defaults__ = function.__defaults__
         rebuilt[function] = jit.guarded(clone, getattr(thing, "targetoptions", None))
         names = identity.names_used(function.__code__)
 
@@ -134,9 +118,8 @@ def _jitted(thing: Any, key: str, rebuilt: dict[Any, Any]) -> Any:
             if not (inspect.ismodule(value) and identity.is_foreign(value)):
                 return _jitted(value, key, rebuilt)
             module = types.ModuleType(value.__name__)
-            vars(module).update(
-                {n: _jitted(v, key, rebuilt) for n, v in vars(value).items() if n in names}
-            )
+            for name in vars(value).keys() & names:
+                setattr(module, name, _jitted(vars(value)[name], key, rebuilt))
             return module
 
         scope.update({name: fresh(scope[name]) for name in names if name in scope})

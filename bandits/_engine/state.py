@@ -29,20 +29,19 @@ def isolated(array: np.ndarray) -> np.ndarray:
 
 def checked(owner: Any, values: Any) -> dict[str, Any]:
     """Refuse what `owner.setup` returned unless kernels can use it."""
-    setup = f"{type(owner).__name__}.setup"
+
+    def refuse(what: str, fix: str) -> ValueError:
+        return ValueError(f"{type(owner).__name__}.setup returned {what}: {fix}.")
+
     if not isinstance(values, dict):
-        raise ValueError(
-            f"{setup} returned {values!r}: return a dict of numbers and arrays."
-        )
+        raise refuse(repr(values), "return a dict of numbers and arrays")
     for name, value in values.items():
         if not (isinstance(name, str) and name.isidentifier() and name[0] != "_"):
-            raise ValueError(f"{setup} returned the key {name!r}: use a plain name.")
+            raise refuse(f"the key {name!r}", "use a plain name")
         usable = isinstance(value, (int, float, np.generic, np.ndarray))
         if not usable or np.asarray(value).dtype.kind not in "biuf":
-            raise ValueError(
-                f"{setup} returned a {type(value).__name__} for {name!r}: "
-                "use a number or a NumPy array of numbers."
-            )
+            what = f"a {type(value).__name__} for {name!r}"
+            raise refuse(what, "use a number or a NumPy array of numbers")
     return values
 
 
@@ -56,15 +55,15 @@ def pack(values: dict[str, Any]) -> State:
 
 
 def _seeds(seed: int, replicate: int, purpose: int) -> np.random.SeedSequence:
-    seed, n = _checks.whole("seed", seed, 0), _checks.whole("replicate", replicate, 0)
+    seed, n = _checks.seed(seed), _checks.whole("replicate", replicate, 0)
     return np.random.SeedSequence(seed, spawn_key=(n, purpose))
 
 
 def for_policy(policy: Any, arms: int, seed: int, replicate: int) -> State:
     """The workspace of one round: p, q, the policy's randomness and what it observed."""
     sees_all = policy.queries == "all"
-    queries = arms if sees_all else _checks.whole("queries", policy.queries)
-    looks = queries + policy.observe_played
+    queries = arms if sees_all else _checks.usual("queries", policy.queries)
+    looks = queries + bool(policy.observe_played)
     p, q, seen = map(isolated, (np.zeros(arms), np.zeros(arms), np.arange(looks) % arms))
     return Fields(
         {

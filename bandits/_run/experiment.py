@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numba
 import numpy as np
 
-from .._engine import compiler, identity, state
+from .._engine import compiler, identity, jit, loop, state
 from .._engine.diagnosis import explain, explain_index
 from .._engine.numerics import Ints, State
 
@@ -76,9 +76,7 @@ class Experiment:
         self, batch: range, report: Report = lambda rounds: None, out: Results | None = None
     ) -> Results:
         """Run these replicates, writing straight into `out` if it is given."""
-        out = out or {
-            name: np.empty((len(batch), *self.shape(name))) for name in self.record
-        }
+        out = out or {x: np.empty((len(batch), *self.shape(x))) for x in self.record}
         stamps = []
         for n, replicate in enumerate(batch):
             e = self.world(replicate)
@@ -109,27 +107,31 @@ class Experiment:
         """Start a replicate. Return the means to play it, and its `own` object."""
         s = state.pack(self.initial)
         r = state.for_policy(self.policy, self.arms, self.seed, replicate)
-        play = self._loop(self.policy, replicate, s, r, e, rows)
+        play = self._loop(loop.act, (self.policy,), replicate, s, r, e, rows)
         return play, None if identity.is_ours(type(self.policy)) else s
 
     def _loop(
-        self, policy: Any, replicate: int, s: State, r: State, e: State, rows: Results
+        self, act: Any, owners: Any, n: int, s: State, r: State, e: State, rows: Results
     ) -> Play:
+        """Join the policy's side, `act` with the kernels of `owners`, to replicate n."""
         rows = {name: row for name, row in rows.items() if name in TALLIED}
-        w = state.for_world(self.arms, self.seed, replicate, self.checkpoints, rows)
-        owners = policy, self.environment
+        w = state.for_world(self.arms, self.seed, n, self.checkpoints, rows)
         kinds = numba.typeof(e)  # a user's `setup` may return other types next time
         if kinds not in self._loops:
-            self._loops[kinds] = compiler.simulator(*owners, s, r, e, w)
-        compiled = self._loops[kinds]
+            address = compiler.specialise(act, owners, s, r, 1, 1).address
+            like = 1, jit.Fields({}), r, e, w, 1, 1  # `run` never looks inside s
+            run = compiler.specialise(loop.run, (self.environment,), *like).function
+            self._loops[kinds] = run, address
+        run, address = self._loops[kinds]
 
         def play(first: int, last: int) -> None:
             try:
-                fault, t = compiled(s, r, e, w, first, last)
+                fault, t = run(address, s, r, e, w, first, last)
             except IndexError:
-                raise self._failure(replicate, explain_index(owners)) from None
+                raise self._failure(n, explain_index((*owners, self.environment))) from None
             if fault:
-                raise self._failure(replicate, explain(fault, t, r, w, *owners))
+                message = explain(fault, t, r, w, self.policy, self.environment)
+                raise self._failure(n, message)
 
         return play
 

@@ -1,19 +1,18 @@
 """Learners in plain Python, played by the compiled loop one round at a time."""
 
-import copy
-from dataclasses import dataclass
+from copy import deepcopy
 from operator import index
+from types import SimpleNamespace
 from typing import Any, Protocol
 
 import numpy as np
 
-from .. import _checks
-from .._engine import numerics, state
-from .._engine.loop import is_distribution
-from .._engine.numerics import Floats, Ints, State, Stream
-from ..policies import Policy
+from .._engine import loop, state
+from .._engine.jit import ordered
+from .._engine.numerics import Floats, Ints, State, copy, fill
 from .experiment import Experiment, Play, Results
 
+_FEEDBACK = {"queries": 1, "observe_played": False}  # unless the policy says otherwise
 _NEXT_SEED = 2654435761  # 2³² over the golden ratio: nearby seeds' sequences stay apart
 
 
@@ -21,44 +20,24 @@ class Plain(Protocol):
     def start(self, arms: int, horizon: int, seed: int, /) -> Any: ...
 
 
-@dataclass(frozen=True)
-class _StandIn(Policy):
-    """Repeats to the loop what a plain learner has chosen, which is in ``s.chosen``.
+def _relay(s: State, r: State, t: int, steps: int) -> int:
+    """Stand for `loop.act`, with the play and the queries that are in ``s.chosen``."""
+    if steps & loop.CHOOSE:
+        r.play[0] = r.seen[-1] = s.chosen[0]
+        copy(s.chosen[1:], r.queried)
+        s.wrong[0] = not _settle(r.p, s.given[0], r.play)
+        s.wrong[1] = not _settle(r.q, s.given[1], r.queried)
+    return loop.DONE
 
-    The loop draws the play from p, so p first stands on the chosen arm. `sense`, which
-    comes between the draw and the tally, then puts the learner's own p and q in place.
-    """
 
-    queries: int = 1
-    observe_played: bool = False
-
-    def setup(self, arms: int, horizon: int | None) -> dict[str, Any]:
-        return {
-            "chosen": np.zeros(1 + self.queries, np.int64),
-            "laws": np.zeros((2, arms)),  # the learner's p and q
-            "given": np.zeros(2, bool),  # whether it has them
-            "wrong": np.zeros(2, bool),
-        }
-
-    @staticmethod
-    def distributions(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
-        for j in range(p.size):
-            p[j], q[j] = j == s.chosen[0], 0.0
-        for n in range(1, s.chosen.size):
-            q[s.chosen[n]] += 1 / (s.chosen.size - 1)
-
-    @staticmethod
-    def sense(s: State, t: int, play: int, q: Floats, queried: Ints, rng: Stream) -> None:
-        numerics.copy(s.chosen[1:], queried)
-        for n in range(2):
-            if s.given[n]:
-                law = s.laws[n]
-                s.wrong[n] = not (is_distribution(law) and law[s.chosen[n]] > 0)
-                numerics.copy(law, q if n else s.p)
-
-    @staticmethod
-    def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
-        pass
+@ordered
+def _settle(law: Floats, given: bool, chosen: Ints) -> bool:
+    """Put a law that was not given on the arms chosen. Say whether it allows them."""
+    if not given:
+        fill(law, 0.0)
+        for arm in chosen:
+            law[arm] += 1 / chosen.size
+    return loop.is_distribution(law) and law[chosen[0]] > 0
 
 
 class PlainExperiment(Experiment):
@@ -73,42 +52,32 @@ class PlainExperiment(Experiment):
         seed = (self.seed + replicate * _NEXT_SEED) % 2**32
         try:
             # On a copy, so that nothing learnt in one replicate can reach the next.
-            learner = copy.deepcopy(self.policy).start(self.arms, self.horizon, seed)
+            learner = deepcopy(self.policy).start(self.arms, self.horizon, seed)
         except Exception as error:
-            message = (
-                f"Copying it and calling `start(arms, horizon, seed)` raised {error!r}."
-            )
-            raise self._failure(replicate, message) from error
+            step = "Copying it and calling `start(arms, horizon, seed)`"
+            raise self._failure(replicate, f"{step} raised {error!r}.") from error
         if not (hasattr(learner, "choose") and hasattr(learner, "observe")):
-            message = f"`start` returned {learner!r}: return an object with `choose` and `observe`."
-            raise self._failure(replicate, message)
+            fix = "return an object with `choose` and `observe`"
+            raise self._failure(replicate, f"`start` returned {learner!r}: {fix}.")
         return learner
 
     def _begin(self, replicate: int, e: State, rows: Results) -> tuple[Play, Any]:
         k, learner = self.arms, self._start(replicate)
-        c = getattr(self.policy, "queries", 1)
-        c = k if c == "all" else _checks.whole("queries", c, 1, _checks.MAX_ARMS)
-        stand_in = _StandIn(c, bool(getattr(self.policy, "observe_played", False)))
-        r = state.for_policy(stand_in, k, self.seed, replicate)
-        s = state.pack({**stand_in.setup(k, None), "p": None})._replace(p=r.p)
-        step = self._loop(stand_in, replicate, s, r, e, rows)
-        laws = list(enumerate("pq" if "q" in rows else "p"))
+        feedback = {name: getattr(self.policy, name, x) for name, x in _FEEDBACK.items()}
+        r = state.for_policy(SimpleNamespace(coupled=False, **feedback), k, 0, 0)
+        c, names = r.queried.size, "pq" if "q" in rows else "p"
+        flags = {name: np.zeros(2, bool) for name in ("given", "wrong")}  # of p and q
+        s = state.pack({"chosen": np.zeros(1 + c, np.int64), **flags})
+        step = self._loop(_relay, (), replicate, s, r, e, rows)
 
         def refuse(t: int, message: str) -> ValueError:
             return self._failure(replicate, f"In round {t}, {message}")
-
-        def not_a_law(t: int, name: str) -> ValueError:
-            return refuse(
-                t,
-                f"`{name}` is {getattr(learner, name)!r:.200}: give {k} probabilities that "
-                "sum to 1 and allow the arm chosen, or use another name.",
-            )
 
         def play(first: int, last: int) -> None:
             for t in range(first, last + 1):
                 try:
                     choice = learner.choose()
-                    given = [getattr(learner, name, None) for _, name in laws]
+                    laws = [getattr(learner, name, None) for name in names]
                 except Exception as error:
                     raise refuse(t, f"`choose` raised {error!r}.") from error
                 if not (arms := _arms(choice, k, c)):
@@ -116,15 +85,18 @@ class PlainExperiment(Experiment):
                     message = f"return (play, {wanted}), with arms from 0 to {k - 1}"
                     raise refuse(t, f"`choose` returned {choice!r}: {message}.")
                 s.chosen[:] = arms
-                for n, name in laws:
-                    s.given[n] = given[n] is not None
-                    if given[n] is not None and not _fill(s.laws, n, given[n]):
-                        raise not_a_law(t, name)
+                for n, law in enumerate(laws):
+                    s.given[n] = law is not None
+                    if law is not None:
+                        _take(law, r.q if n else r.p)
                 step(t, t)
                 if s.wrong[0] or s.wrong[1]:
-                    raise not_a_law(t, "p" if s.wrong[0] else "q")
+                    n = s.wrong.argmax()
+                    fix = f"give {k} probabilities that sum to 1 and allow the arm chosen"
+                    found = f"`{names[n]}` is {laws[n]!r:.200}"
+                    raise refuse(t, f"{found}: {fix}, or use another name.")
                 seen, also = r.rewards.tolist(), {}
-                if stand_in.observe_played:
+                if r.observe_played:
                     also = {"played": arms[0], "played_reward": seen.pop()}
                 try:
                     learner.observe(choice[1], seen[0] if c == 1 else tuple(seen), **also)
@@ -144,9 +116,9 @@ def _arms(choice: Any, k: int, c: int) -> list[int] | None:
     return arms if len(arms) == 1 + c and min(arms) >= 0 and max(arms) < k else None
 
 
-def _fill(laws: Floats, n: int, values: Any) -> bool:
+def _take(law: Any, out: Floats) -> None:
+    """Copy one number an arm. Anything else leaves what no distribution has."""
     try:
-        laws[n] = values
-        return len(values) == laws.shape[1]
+        out[:] = law if len(law) == out.size else -1
     except (TypeError, ValueError):
-        return False
+        out[:] = -1
