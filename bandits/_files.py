@@ -1,4 +1,4 @@
-"""Atomic writes."""
+"""Atomic writes, and the versions of files."""
 
 import os
 import secrets
@@ -34,3 +34,11 @@ def replacing(path: PathLike) -> Iterator[Path]:
 def write(path: PathLike, content: str | bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def check_version(path: PathLike, version: object, newest: int) -> None:
+    if version not in range(1, newest + 1):
+        raise ValueError(
+            f"{path} has format version {version} and this release reads up to {newest}: "
+            "upgrade decoupled-bandits."
+        )

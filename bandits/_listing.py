@@ -10,11 +10,14 @@ from ._engine import simplex
 _PART_OF = {"mix": "distributions", "fill_q": "distributions", "add_gains": "update"}
 
 
-class Listing(str):
-    """Source code that a notebook displays with highlighting."""
+class Printed(str):
+    """Text that a notebook displays without quotes."""
 
-    def __repr__(self) -> str:
-        return str(self)
+    __repr__ = str.__str__
+
+
+class Listing(Printed):
+    """Source code that a notebook displays with highlighting."""
 
     def _repr_markdown_(self) -> str:
         return f"```python\n{self}```"

@@ -84,9 +84,7 @@ class Claim:
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", self.id):
-            raise ValueError(
-                f"id={self.id!r} is not allowed: use lower-case words and dashes."
-            )
+            raise _checks.refusal("id", self.id, "lower-case words joined by dashes")
         for name, choices in ("expected", _VERDICTS), ("origin", _ORIGINS):
             if (value := getattr(self, name)) not in choices:
                 raise ValueError(f"{name}={value!r}: choose from {', '.join(choices)}.")
@@ -96,10 +94,9 @@ class Claim:
                 f"at_least={low} and at_most={high} make no criterion: give one limit, "
                 "or two in order."
             )
-        scalars = {
-            n: _scalar(n, getattr(self, n)) for n in ("measured", "control_measured")
-        }
-        _checks.assign(self, at_least=low, at_most=high, **scalars)
+        _checks.assign(self, at_least=low, at_most=high)
+        for name in "measured", "control_measured":
+            _checks.assign(self, **{name: _scalar(name, getattr(self, name))})
 
     @property
     def verdict(self) -> str:

@@ -91,9 +91,8 @@ _RC = {
     "image.cmap": "viridis",
     "axes.prop_cycle": mpl.rcsetup.cycler(color=[colour for colour, _, _ in _OTHERS]),
 }
-_MINUS = re.compile(
-    r"-(?=[\d.]+ [\[±])|(?<=\[)-(?=\d)|(?<=, )-(?=[\d.]+\])"
-)  # in estimates
+# The hyphens that stand for minus signs in an estimate.
+_MINUS = re.compile(r"-(?=[\d.]+ [\[±])|(?<=\[)-(?=\d)|(?<=, )-(?=[\d.]+\])")
 
 
 def panels(
@@ -128,9 +127,7 @@ def panels(
 def style(policy: str | int) -> dict[str, Any]:
     """The colour, dash and marker of a policy's label, or the n-th of the other styles."""
     if isinstance(policy, str) and policy not in _POLICIES:
-        raise ValueError(
-            f"policy={policy!r} has no style: give a number or one of {[*_POLICIES]}."
-        )
+        raise _checks.refusal("policy", policy, f"a number or one of {[*_POLICIES]}")
     look = _POLICIES[policy] if isinstance(policy, str) else _OTHERS[policy % len(_OTHERS)]
     return dict(zip(("color", "linestyle", "marker"), look))
 
@@ -149,22 +146,17 @@ def _estimate(
         return data, None
     if data.sizes.get("replicate", 1) == 1:
         single = data.squeeze("replicate") if "replicate" in data.dims else data
-        return Estimate(
-            single, single, single
-        ), "sample" if "replicate" in data.coords else None
+        kind = "sample" if "replicate" in data.coords else None
+        return Estimate(single, single, single), kind
     if band == "interval":
         return stats.mean(data, level), None
     if isinstance(band, tuple | list) and len(band) == 2:
         low = _checks.number("band[0]", band[0], 0, 0.5)
         high = _checks.number("band[1]", band[1], 0.5, 1)
-        parts = (
-            data.quantile(x, "replicate").drop_vars("quantile") for x in (0.5, low, high)
-        )
-        return Estimate(*parts), None
+        quantiles = data.quantile([0.5, low, high], "replicate")
+        return Estimate(*quantiles.drop_vars("quantile")), None
     if band != "deviation":
-        raise ValueError(
-            f"band={band!r} is not allowed: give 'interval', 'deviation' or (0.1, 0.9)."
-        )
+        raise _checks.refusal("band", band, "'interval', 'deviation' or (0.1, 0.9)")
     mean, deviation = data.mean("replicate"), data.std("replicate", ddof=1)
     return Estimate(mean, mean - deviation, mean + deviation), None
 
@@ -210,27 +202,23 @@ def curves(
         **options: Passed to `Axes.plot`; they override the policy's style.
     """
     estimate, kind = _estimate(data, band, level)
+    has_band = estimate.low is not estimate.value
     for key, part, look in _series(estimate, by):
-        if part.value.ndim != 1:
-            raise ValueError(
-                f"data has the dimensions {part.value.dims}: select all but one."
-            )
-        where = np.asarray(part.value[part.value.dims[0]] if x is None else x)
+        if len(dims := part.value.dims) != 1:
+            raise ValueError(f"data has the dimensions {dims}: select all but one.")
+        where = np.asarray(part.value[dims[0]] if x is None else x)
         name = label.format(text(key)) if isinstance(label, str) else label[key]
-        look["markevery"] = None if len(where) <= 16 else 0.15
+        look.update(label=name, gid=kind, markevery=None if len(where) <= 16 else 0.15)
         for own in options, (styles or {}).get(key, {}):
             look.update(mpl.cbook.normalize_kwargs(own, mpl.lines.Line2D))
-        if not joined:
-            error = [part.value - part.low, part.high - part.value]
+        if joined:
+            colour = ax.plot(where, part.value, **look)[0].get_color()
+            if has_band:
+                ax.fill_between(where, part.low, part.high, color=colour, alpha=0.2, lw=0)
+        else:
             look.update(linestyle="none", markevery=None, elinewidth=1, capsize=1.5)
-            bars = None if estimate.low is estimate.value else error
-            ax.errorbar(where, part.value, bars, **{"label": name, "gid": kind, **look})
-            continue
-        (line,) = ax.plot(where, part.value, **{"label": name, "gid": kind, **look})
-        if estimate.low is not estimate.value:
-            ax.fill_between(
-                where, part.low, part.high, color=line.get_color(), alpha=0.2, lw=0
-            )
+            error = [part.value - part.low, part.high - part.value] if has_band else None
+            ax.errorbar(where, part.value, error, **look)
 
 
 def points(

@@ -66,11 +66,8 @@ class Estimate:
     def __repr__(self) -> str:
         if np.ndim(self.value) == 0:
             return _text(float(self.value), float(self.low), float(self.high))
-        return (
-            repr(self.table())
-            if self.value.ndim < 3
-            else f"Estimate over {self.value.dims}"
-        )
+        dims = self.value.dims
+        return repr(self.table()) if len(dims) < 3 else f"Estimate over {dims}"
 
 
 def _text(value: float, low: float, high: float) -> str:
@@ -80,9 +77,8 @@ def _text(value: float, low: float, high: float) -> str:
     if low == high == value or width <= 1e-9 * abs(value):
         return short
     if width < 1e-3 * abs(value) < 1:
-        return (
-            f"{short} ± {max(width / 2, 5e-4 * 10 ** np.floor(np.log10(abs(value)))):.1g}"
-        )
+        rounding = 5e-4 * 10 ** np.floor(np.log10(abs(value)))
+        return f"{short} ± {max(width / 2, rounding):.1g}"
     if not 1e-5 < width < 1e9:
         return f"{value:.3g} [{low:.3g}, {high:.3g}]"
     digits = max(0, 1 - int(np.floor(np.log10(width))))
@@ -91,14 +87,12 @@ def _text(value: float, low: float, high: float) -> str:
 
 def _count(data: Any) -> int:
     if "replicate" not in getattr(data, "dims", ()):
-        raise ValueError(
-            "data has no `replicate` dimension: give results before averaging."
-        )
+        raise ValueError("data has no `replicate` dimension: give it before averaging.")
     return data.sizes["replicate"]
 
 
 def _tail(level: float) -> float:
-    return (1 - _checks.number("level", level, 0, 1, "()")) / 2
+    return (1 - _checks.usual("level", level)) / 2
 
 
 def _student(value: Any, error: Any, n: int, level: float) -> Estimate:
@@ -161,27 +155,17 @@ def proportion(events: xr.DataArray, level: float = 0.95) -> Estimate:
     """The share of replicates in which `events` is true, with Clopper–Pearson limits."""
     n, hits = _count(events), events.astype(bool).sum("replicate")
     tail = _tail(level)
-    low = special.betaincinv(hits.clip(min=1), n - hits + 1, tail).where(hits > 0, 0.0)
-    high = special.betaincinv(hits + 1, (n - hits).clip(min=1), 1 - tail).where(
-        hits < n, 1.0
-    )
-    return Estimate(hits / n, low, high)._at(level)
+    low = special.betaincinv(hits.clip(min=1), n - hits + 1, tail)
+    high = special.betaincinv(hits + 1, (n - hits).clip(min=1), 1 - tail)
+    return Estimate(hits / n, low.where(hits > 0, 0), high.where(hits < n, 1))._at(level)
 
 
 def quantile(data: xr.DataArray, level: float) -> Estimate:
     """The quantile at `level`, with a 95% interval that is infinite if the runs are too few."""
-    n, level = _count(data), _checks.number("level", level, 0, 1, "()")
+    n, level = _count(data), _checks.usual("level", level)
     below = special.bdtr(np.arange(n + 1), n, level)
     ranks = np.searchsorted(below, [0.025, 0.975]) + [0, 1]
-
-    def ranked(values: np.ndarray, rank: int) -> np.ndarray:
-        if not 1 <= rank <= n:
-            return np.full(values.shape[:-1], np.inf if rank else -np.inf)
-        return np.sort(values)[..., rank - 1]
-
-    limits = (
-        xr.apply_ufunc(ranked, data, r, input_core_dims=[["replicate"], []]) for r in ranks
-    )
-    return Estimate(
-        data.quantile(level, "replicate", skipna=False).drop_vars("quantile"), *limits
-    )
+    value = data.quantile(level, "replicate", skipna=False).drop_vars("quantile")
+    ranked = np.sort(data.transpose("replicate", ...).values, axis=0)
+    ends = np.full(value.shape, np.inf)
+    return Estimate(value, *(value.copy(data=[-ends, *ranked, ends][r]) for r in ranks))

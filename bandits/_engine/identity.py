@@ -16,15 +16,8 @@ import cloudpickle
 import numba
 import numpy as np
 
-_STABLE = {
-    "bandits",
-    "numba",
-    "numpy",
-    "pandas",
-    "scipy",
-    "xarray",
-    *sys.stdlib_module_names,
-}
+_LIBRARIES = {"bandits", "numba", "numpy", "pandas", "scipy", "xarray"}
+_STABLE = _LIBRARIES | sys.stdlib_module_names  # code that no user is editing
 _LISTED = 1000  # the longest array that a description spells out
 _PROCESS = os.urandom(16)
 VERSIONS = f"{sys.version_info[:2]} numba {numba.__version__} numpy {np.__version__}"
@@ -207,9 +200,8 @@ def _contents(thing: Any, names: list[str]) -> list[Any]:
             if name in own or not name.startswith(("__", "_abc"))
         }
         return [thing.__bases__, members]
-    if dataclasses.is_dataclass(thing) or (
-        is_foreign(type(thing)) and hasattr(thing, "__dict__")
-    ):
+    is_users = is_foreign(type(thing)) and hasattr(thing, "__dict__")
+    if is_users or dataclasses.is_dataclass(thing):
         return [type(thing), parameters(thing)]
     try:
         return [cloudpickle.dumps(thing)]

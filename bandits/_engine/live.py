@@ -40,12 +40,10 @@ class Learner:
         self.policy = policy
         self.arms = _checks.arms(arms)
         self.horizon = None if horizon is None else _checks.horizon(horizon)
-        self.seed = _checks.whole("seed", seed, 0)
+        self.seed = _checks.seed(seed)
         self._s = state.pack(state.checked(policy, policy.setup(self.arms, self.horizon)))
         self._r = state.for_policy(policy, self.arms, self.seed, 0)
-        self._act = compiler.specialise(
-            loop.act, (policy,), self._s, self._r, 1, 1
-        ).function
+        self._act = compiler.specialise(loop.act, (policy,), self._s, self._r, 1, 1)
         self._trusted = identity.is_ours(type(policy))
         self._turn = threading.RLock()
         self._jump(1)
@@ -186,7 +184,7 @@ class Learner:
 
     def _step(self, steps: int, t: int) -> None:
         try:
-            fault = self._act(self._s, self._r, t, steps)
+            fault = self._act.function(self._s, self._r, t, steps)
         except IndexError:
             raise ValueError(explain_index((self.policy,))) from None
         if fault:
@@ -210,9 +208,8 @@ class Learner:
         self.round = _checks.whole("round", snapshot["round"])
         for group, arrays in self._arrays().items():
             for name, array in arrays.items():
-                array[...] = np.array(snapshot[group][name], array.dtype).reshape(
-                    array.shape
-                )
+                stored = np.array(snapshot[group][name], array.dtype)
+                array[...] = stored.reshape(array.shape)
 
 
 def restore(policy: Any, snapshot: dict[str, Any]) -> Learner:

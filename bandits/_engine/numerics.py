@@ -108,6 +108,5 @@ def log(x: float) -> float:
     y8 = y4 * y4
     low = 2 + y2 * (2 / 3) + y4 * (2 / 5 + y2 * (2 / 7))
     high = 2 / 9 + y2 * (2 / 11) + y4 * (2 / 13 + y2 * (2 / 15))
-    return np.int32(n) * math.log(2) + y * (
-        low + y8 * (high + y8 * (2 / 17 + y2 * (2 / 19)))
-    )
+    series = low + y8 * (high + y8 * (2 / 17 + y2 * (2 / 19)))
+    return np.int32(n) * math.log(2) + y * series

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _files
+from .. import _checks, _files
 from .._engine import identity
 from .experiment import SECONDS, STAMPS, Experiment, Results
 from .plain import PlainExperiment
@@ -28,22 +28,19 @@ class Cache:
         if folder is not False:
             folder = folder or os.environ.get("BANDITS_CACHE")
         if folder and not isinstance(folder, (str, os.PathLike)):
-            raise ValueError(f"cache={folder!r} is not allowed: give a folder, or False.")
+            raise _checks.refusal("cache", folder, "a folder, or False")
         self.folder = Path(folder).expanduser() if folder else None
         if self.folder and self.folder.is_file():
             raise ValueError(f"cache={str(folder)!r} is a file: give a folder.")
         self._entries: dict[Experiment, Path] = {}
-        self._warned = False
 
     def prepare(self, experiment: Experiment) -> Experiment:
         """The experiment as it must be run for its results to be kept, if they can be.
 
         Plain Python may read anything, and a timing is never the same twice.
         """
-        unrepeatable = (
-            isinstance(experiment, PlainExperiment) or SECONDS in experiment.record
-        )
-        if self.folder and not unrepeatable:
+        plain = isinstance(experiment, PlainExperiment)
+        if self.folder and not plain and SECONDS not in experiment.record:
             ours = identity.is_ours(type(experiment.environment))
             experiment = replace(experiment, stamped=not ours)
             self._entries[experiment] = self.folder / f"v{_VERSION}-{experiment.key()[:40]}"
@@ -86,13 +83,12 @@ class Cache:
             with _files.replacing(path) as scratch, scratch.open("wb") as file:
                 np.savez(file, allow_pickle=False, entry=_label(path), **arrays)
         except OSError as error:
-            if not self._warned:
-                self._warned = True
-                warnings.warn(
-                    f"Results are not being cached in {self.folder}, but the run goes on. "
-                    f"Free some space or choose a writable folder. ({error.strerror})",
-                    stacklevel=5,
-                )
+            self._entries.clear()
+            warnings.warn(
+                f"Results are not being cached in {self.folder}, but the run goes on. "
+                f"Free some space or choose a writable folder. ({error.strerror})",
+                stacklevel=5,
+            )
 
 
 def _label(path: Path) -> str:

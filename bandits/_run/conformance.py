@@ -14,6 +14,7 @@ import numpy as np
 
 from .. import _checks
 from .._engine.numerics import Floats, kernel
+from .._listing import Printed
 from ..environments import Environment, Table
 from ..policies import Policy, Uniform
 from . import plan
@@ -41,11 +42,6 @@ with open(sys.argv[1], "rb") as file:
 with open(sys.argv[1], "wb") as file:
     pickle.dump(results, file)
 """
-
-
-class _Report(str):
-    def __repr__(self) -> str:
-        return str(self)
 
 
 def check_policy(
@@ -84,7 +80,7 @@ def check_policy(
     """
     k = _checks.whole("arms", arms, 2, 1000)
     T = _checks.whole("horizon", horizon, 2, 5 * 10**7 // k)
-    seed, worker = _checks.whole("seed", seed, 0), _checks.flag("worker", worker)
+    seed, worker = _checks.seed(seed), _checks.flag("worker", worker)
     name = type(policy).__name__
     pickled(policy)
 
@@ -125,7 +121,7 @@ def check_policy(
         ]
     else:
         passed.append("plays follow p and queries follow q, where it has them")
-    return _Report("\n- ".join([f"{name} passed, with {k} arms:", *passed]))
+    return Printed("\n- ".join([f"{name} passed, with {k} arms:", *passed]))
 
 
 def check_environment(
@@ -171,7 +167,7 @@ def check_environment(
         f"means, rewards and observations stay in [0, 1] for {T:,} rounds",
         "rewards average to their means",
     ]
-    return _Report("\n- ".join([f"{name} passed, with {k} arms:", *passed]))
+    return Printed("\n- ".join([f"{name} passed, with {k} arms:", *passed]))
 
 
 @kernel

@@ -28,26 +28,17 @@ def load_learner(path: _files.PathLike, policy: Policy | None = None) -> Learner
             f"{path} is not a saved learner, or is cut short: give a file written by "
             "`learner.save`."
         ) from None
-    if version not in range(1, VERSION + 1):
-        raise ValueError(
-            f"{path} has format version {version!r} and this release reads up to {VERSION}: "
-            "upgrade decoupled-bandits."
-        )
+    _files.check_version(path, version, VERSION)
     if stated != checksum(document):
-        raise ValueError(
-            f"{path} was changed or damaged after it was saved: restore a copy."
-        )
+        raise ValueError(f"{path} was changed or damaged after saving: restore a copy.")
     saved = document["policy"]
     if policy is None:
         if not document["built_in"]:
-            raise ValueError(
-                f"{path} holds your own policy: pass it as "
-                f"`load_learner(path, policy={saved['class']}(...))`."
-            )
+            call = f"load_learner(path, policy={saved['class']}(...))"
+            raise ValueError(f"{path} holds your own policy: pass it as `{call}`.")
         policy = getattr(policies, saved["class"])(**saved["parameters"])
     elif _comparable(identity.describe(policy), version) != _comparable(saved, version):
         raise ValueError(f"policy={policy!r} is not the one in {path}: give {saved}.")
-    assert policy is not None
     try:
         return restore(policy, document)
     except (KeyError, ValueError) as error:

@@ -30,7 +30,7 @@ def point(
             "environments.Bernoulli(means) or environments.Table(rewards)."
         )
     k = _checks.arms(getattr(environment, "arms", None))
-    T, seed = _horizon(horizon, environment), _checks.whole("seed", seed, 0)
+    T, seed = _horizon(horizon, environment), _checks.seed(seed)
     if checkpoints is None:
         rounds = [round(10 ** (n / 10)) for n in range(math.ceil(10 * math.log10(T)))] + [T]
     else:
@@ -48,7 +48,7 @@ def point(
 
 def grid(over: Any, policies: Any, environment: Any, horizon: Any) -> Grid:
     if not isinstance(over, Mapping):
-        raise ValueError(f"over={over!r} is not allowed: give a dict of names and values.")
+        raise _checks.refusal("over", over, "a dict of names and values")
     axes = {name: _listed(f"over[{name!r}]", values) for name, values in over.items()}
     used = {name for x in (policies, environment, horizon) for name in _arguments(x, axes)}
     for name, values in axes.items():
@@ -126,7 +126,7 @@ def _is_per_arm(name: str, experiments: list[Experiment]) -> bool:
 
 def _listed(name: str, values: Any) -> list[Any]:
     if isinstance(values, str) or not isinstance(values, Iterable):
-        raise ValueError(f"{name}={values!r} is not allowed: give a list.")
+        raise _checks.refusal(name, values, "a list")
     items = list(itertools.islice(values, 10**7 + 1))
     if not 0 < len(items) <= 10**7:
         raise ValueError(f"{name} is empty or too long: give 1 to 10,000,000 values.")
@@ -146,9 +146,7 @@ def _arguments(maker: Any, here: Mapping[str, Any]) -> dict[str, Any]:
         return dict(here)
     for name, p in wanted.items():
         if name not in here and p.default is p.empty and p.kind is not p.VAR_POSITIONAL:
-            raise ValueError(
-                f"{maker!r} needs {name!r}: add it to `over`, which has {list(here)}."
-            )
+            raise ValueError(f"{maker!r} needs {name!r}: add that name to `over`.")
     return {name: value for name, value in here.items() if name in wanted}
 
 

@@ -14,7 +14,8 @@ from .._engine import identity
 from .._version import __version__
 from .experiment import Experiment, Results
 
-FORMAT = {"format": "decoupled-bandits results", "format_version": 1}
+_VERSION = 1
+FORMAT = {"format": "decoupled-bandits results", "format_version": _VERSION}
 _SEAL = b"\nsha256 of the above: "  # netCDF readers ignore what follows a file's data
 
 
@@ -54,9 +55,8 @@ def save_results(runs: xr.Dataset, path: _files.PathLike) -> None:
     Plain ``xarray.open_dataset`` reads it too. It ends with a checksum.
     """
     if not isinstance(runs, xr.Dataset):
-        raise ValueError(
-            f"runs is a {type(runs).__name__}: give the Dataset first and then the path."
-        )
+        kind = type(runs).__name__
+        raise ValueError(f"runs is a {kind}: give the Dataset first and then the path.")
     # netCDF has no array of numbers and strings together.
     for name, x in runs.coords.items():
         if x.dtype == object and not all(isinstance(v, str) for v in x.values.flat):
@@ -74,10 +74,8 @@ def _checksum(content: Any) -> bytes:
 
 def _is_intact(content: bytes) -> bool:
     """Whether the checksum matches. The first release's files have none."""
-    end = len(content) - len(_SEAL) - 64
-    return content[end:-64] != _SEAL or content[-64:] == _checksum(
-        memoryview(content)[:end]
-    )
+    body = memoryview(content)[: -len(_SEAL) - 64]
+    return content[len(body) : -64] != _SEAL or content[-64:] == _checksum(body)
 
 
 def load_results(path: _files.PathLike) -> xr.Dataset:
@@ -91,11 +89,7 @@ def load_results(path: _files.PathLike) -> xr.Dataset:
         raise ValueError(
             f"{path} holds no results, or is damaged: give a file written by `save_results`."
         )
-    if (version := runs.attrs.get("format_version")) != FORMAT["format_version"]:
-        raise ValueError(
-            f"{path} has format version {version} and this release reads "
-            f"{FORMAT['format_version']}: upgrade decoupled-bandits."
-        )
+    _files.check_version(path, runs.attrs.get("format_version"), _VERSION)
     for name, x in runs.coords.items():
         if x.attrs.get("stored_as") == "JSON":
             values = np.vectorize(json.loads, [object])(x.values)

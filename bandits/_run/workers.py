@@ -10,13 +10,14 @@ import warnings
 from collections.abc import Callable, Generator, Iterator
 from concurrent import futures
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
+from .. import _checks
 from .._engine import identity
 from .experiment import Experiment, Report, Results
 from .plain import PlainExperiment
@@ -32,10 +33,8 @@ def cores() -> int:
 
 def check(executor: Any) -> None:
     if not (isinstance(executor, futures.Executor | None) or hasattr(executor, "scatter")):
-        raise ValueError(
-            f"executor={executor!r} is not allowed: give a concurrent.futures.Executor "
-            "or a dask.distributed.Client."
-        )
+        wanted = "a concurrent.futures.Executor or a dask.distributed.Client"
+        raise _checks.refusal("executor", executor, wanted)
 
 
 def run(
@@ -114,13 +113,14 @@ def _remote(executor: Any, pending: dict[Any, Job]) -> Iterator[Callable[[Job], 
     dask = hasattr(executor, "scatter")
     submit = partial(executor.submit, pure=False) if dask else executor.submit
     stop = os.path.join(tempfile.gettempdir(), f"bandits-stop-{uuid.uuid4().hex}")
-    shared: dict[tuple[int, ...], tuple[str, Any]] = {}
+    shared: dict[tuple[int, ...], Any] = {}
 
-    def share(*things: Any) -> tuple[str, Any]:
+    def share(*things: Any) -> Any:
         """Pickle things once, and put them where a worker fetches them once if we can."""
         key = tuple(map(id, things))
         if key not in shared:
-            token, data = uuid.uuid4().hex, pickled(things)
+            token = uuid.uuid4().hex  # so that `_open` carries nothing into a later run
+            data = pickled((*things, token))
             if dask:
                 # A task, unlike scattered data, is made again if its worker dies.
                 with warnings.catch_warnings():
@@ -129,13 +129,13 @@ def _remote(executor: Any, pending: dict[Any, Job]) -> Iterator[Callable[[Job], 
             elif isinstance(executor, futures.ProcessPoolExecutor):
                 Path(folder, token).write_bytes(data)
                 data = Path(folder, token)
-            shared[key] = token, data
+            shared[key] = data
         return shared[key]
 
     def send(job: Job) -> Any:
         e, batch = job
         shell = pickled(replace(e, policy=None, initial={}, environment=None))
-        parcels = *share(e.policy, e.initial), *share(e.environment)
+        parcels = share(e.policy, e.initial), share(e.environment)
         return submit(_work, identity.CORE, stop, batch, shell, *parcels)
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -161,15 +161,8 @@ def pickled(things: Any) -> Any:
         ) from None
 
 
-@dataclass(frozen=True)
-class _Parcel:
-    token: str
-    data: bytes | Path = field(compare=False)
-
-
 @lru_cache(16)  # so that a table is read once
-def _open(parcel: _Parcel) -> Any:
-    data = parcel.data
+def _open(data: bytes | Path) -> Any:
     return cloudpickle.loads(data.read_bytes() if isinstance(data, Path) else data)
 
 
@@ -184,8 +177,7 @@ def _work(core: str, stop: str, batch: range, shell: bytes, *parcels: Any) -> Re
         if os.path.exists(stop) or _dask_has_cancelled():
             raise futures.CancelledError
 
-    policy, initial = _open(_Parcel(*parcels[:2]))
-    (environment,) = _open(_Parcel(*parcels[2:]))
+    (policy, initial, _), (environment, _) = map(_open, parcels)
     parts = {"policy": policy, "initial": initial, "environment": environment}
     return replace(cloudpickle.loads(shell), **parts).run(batch, report)
 

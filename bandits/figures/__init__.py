@@ -14,7 +14,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from .. import _files
+from .. import _checks, _files
 from . import _citation, _numbers, _record
 from ._record import provenance
 
@@ -101,11 +101,9 @@ def save(
         folder: By default ``$BANDITS_FIGURES``, or else ``figures``.
     """
     if not isinstance(figure, Figure):
-        raise ValueError(
-            f"figure is a {type(figure).__name__}: give a Figure, such as ax.figure."
-        )
+        raise _checks.refusal("figure", figure, "a Figure, such as ax.figure")
     if not re.fullmatch(r"[A-Za-z0-9]+([-_][A-Za-z0-9]+)*", str(id)):
-        raise ValueError(f"id={id!r} is not allowed: use letters, digits and dashes.")
+        raise _checks.refusal("id", id, "letters, digits and dashes")
     csv = _numbers.to_csv(figure)
     about = {
         "id": id,

@@ -40,15 +40,14 @@ def bibtex(record: dict[str, Any]) -> str:
 
 def latex(record: dict[str, Any]) -> str:
     origin = "Adapted from" if record.get("changed") else "From"
-    credit = f"\n    {origin}~\\cite{{{_key(record)}}}, CC~BY~4.0." * bool(
-        record["notebook"]
-    )
+    credit = f"\n    {origin}~\\cite{{{_key(record)}}}, CC~BY~4.0."
+    caption = escape(record["caption"]) + (credit if record["notebook"] else "")
     kind = "figure*" if record["inches"][0] > 5 else "figure"  # across two columns
     return (
         f"\\begin{{{kind}}}\n"
         "  \\centering\n"
         f"  \\includegraphics[width=\\linewidth]{{{record['id']}.pdf}}\n"
-        f"  \\caption{{{escape(record['caption'])}{credit}}}\n"
+        f"  \\caption{{{caption}}}\n"
         f"  \\label{{fig:{record['id']}}}\n"
         f"\\end{{{kind}}}\n"
     )

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import collections, container, image, lines, patches, text
+from matplotlib import container, image, lines, patches, text
 from matplotlib.axes import Axes
+from matplotlib.collections import Collection, PathCollection, QuadMesh
+from matplotlib.collections import FillBetweenPolyCollection as Band
 from matplotlib.colors import to_rgb
 
 Mark = dict[str, Any]  # the artist, and columns as scalars or equally long arrays
@@ -29,9 +31,7 @@ def marks(ax: Axes) -> Iterator[Mark]:
         else:
             continue
         done.update(group.get_children())
-    bands = [
-        c for c in ax.collections if isinstance(c, collections.FillBetweenPolyCollection)
-    ]
+    bands = [band for band in ax.collections if isinstance(band, Band)]
     for artist in ax.get_children():
         if artist in done or not artist.get_visible():
             continue
@@ -49,15 +49,14 @@ def marks(ax: Axes) -> Iterator[Mark]:
 def _read(ax: Axes, artist: Any) -> Mark | None:
     if isinstance(artist, lines.Line2D):
         return _placed(ax, artist.get_transform(), artist.get_xydata(), "line")
-    if isinstance(artist, collections.FillBetweenPolyCollection):
+    if isinstance(artist, Band):
         return _band(artist)
-    if isinstance(artist, collections.PathCollection):
+    if isinstance(artist, PathCollection):
         mark = _placed(ax, artist.get_offset_transform(), artist.get_offsets(), "point")
-        values = artist.get_array()
-        return (
-            mark if mark is None or values is None else {**mark, "value": _floats(values)}
-        )
-    if isinstance(artist, collections.QuadMesh):
+        if mark and artist.get_array() is not None:
+            mark["value"] = _floats(artist.get_array())
+        return mark
+    if isinstance(artist, QuadMesh):
         corners = np.asarray(artist.get_coordinates())
         x, y = ((corners[1:, 1:] + corners[:-1, :-1]) / 2).reshape(-1, 2).T
         return {"mark": "cell", "x": x, "y": y, "value": _floats(artist.get_array())}
@@ -69,21 +68,17 @@ def _read(ax: Axes, artist: Any) -> Mark | None:
         x = left + column * (right - left) / columns
         y = first + row * (last - first) / rows
         return {"mark": "cell", "x": x, "y": y, "value": _floats(artist.get_array())}
-    if isinstance(artist, collections.Collection) and artist.get_paths():
+    if isinstance(artist, Collection) and artist.get_paths():
         vertices = np.concatenate([path.vertices for path in artist.get_paths()])
         return _placed(ax, artist.get_transform(), vertices, "outline")
-    if isinstance(artist, patches.Patch) and not isinstance(
-        artist, patches.FancyArrowPatch
-    ):
+    is_arrow = isinstance(artist, patches.FancyArrowPatch)
+    if isinstance(artist, patches.Patch) and not is_arrow:
         vertices = artist.get_patch_transform().transform(artist.get_path().vertices)
         return _placed(ax, artist.get_data_transform(), vertices, "outline")
     if isinstance(artist, text.Annotation) and artist.arrow_patch:
-        both = (
-            artist.xycoords if isinstance(artist.xycoords, tuple) else [artist.xycoords] * 2
-        )
-        place = {
-            name: [v] for name, v, kind in zip("xy", artist.xy, both) if kind == "data"
-        }
+        units = artist.xycoords
+        both = units if isinstance(units, tuple) else (units, units)
+        place = {name: [v] for name, v, u in zip("xy", artist.xy, both) if u == "data"}
         return {"mark": "arrow", **place} if place else None
     return None
 
@@ -97,10 +92,7 @@ def _placed(ax: Axes, transform: Any, vertices: Any, kind: str) -> Mark | None:
     in_data = transform.contains_branch_seperately(ax.transData)
     columns = {name: _floats(vertices[:, n]) for n, name in enumerate("xy") if in_data[n]}
     if len(columns) == 1:
-        columns, kind = (
-            {name: pd.unique(values) for name, values in columns.items()},
-            "rule",
-        )
+        columns, kind = {name: pd.unique(x) for name, x in columns.items()}, "rule"
     return {"mark": kind, **columns} if columns and len(vertices) else None
 
 
@@ -121,21 +113,15 @@ def _band(band: Any) -> Mark | None:
 def _merge(mark: Mark, line: lines.Line2D, band: Any) -> bool:
     """Put an unlabelled band into the rows of the line whose colour and x it has."""
     edges, colours = _band(band) or {}, band.get_facecolor()
-    if (
-        plain(band.get_label())
-        or "y_low" not in edges
-        or not len(colours)
-        or "x" not in mark
-    ):
+    if plain(band.get_label()) or "y_low" not in edges or not {"x", "y"} <= mark.keys():
         return False
     drawn = np.isin(mark["x"], edges["x"])  # a band has gaps where it is not finite
-    if tuple(colours[0][:3]) != to_rgb(line.get_color()) or not np.array_equal(
-        mark["x"][drawn], edges["x"]
-    ):
+    alike = len(colours) and tuple(colours[0][:3]) == to_rgb(line.get_color())
+    if not (alike and np.array_equal(mark["x"][drawn], edges["x"])):
         return False
     low, high = np.full((2, len(drawn)), np.nan)
     low[drawn], high[drawn] = edges["y_low"], edges["y_high"]
-    if "y" not in mark or not np.any((low <= mark["y"]) & (mark["y"] <= high)):
+    if not np.any((low <= mark["y"]) & (mark["y"] <= high)):
         return False
     mark.update(y_low=low, y_high=high)
     return True
@@ -148,9 +134,7 @@ def _errorbars(group: Any) -> Mark:
         mark["x"], mark["y"] = line.get_xydata().T
         mark["mark"] = "sample" if line.get_gid() == "sample" else "point"
     for name, bar in zip("x" * group.has_xerr + "y" * group.has_yerr, bars):
-        ends = np.array([_floats(path.vertices) for path in bar.get_paths()]).reshape(
-            -1, 2, 2
-        )
+        ends = np.reshape([_floats(path.vertices) for path in bar.get_paths()], (-1, 2, 2))
         n = "xy".index(name)
         mark[f"{name}_low"], mark[f"{name}_high"] = ends[:, :, n].T
         mark.setdefault("xy"[1 - n], ends[:, 0, 1 - n])
@@ -159,9 +143,7 @@ def _errorbars(group: Any) -> Mark:
 
 def _bars(group: Any) -> Mark:
     """A bar's place is its centre, and its `value` is its length."""
-    x, y, width, height = (
-        np.array([bar.get_bbox().bounds for bar in group]).reshape(-1, 4).T
-    )
+    x, y, width, height = np.reshape([bar.get_bbox().bounds for bar in group], (-1, 4)).T
     values = _floats(group.datavalues)
     if group.orientation == "horizontal":
         x, y = x + values, y + height / 2
