@@ -3,6 +3,7 @@
 All that is declared here is plain Python too, which is what ``NUMBA_DISABLE_JIT=1`` runs.
 """
 
+import struct
 from collections.abc import Callable
 from functools import cache
 from types import SimpleNamespace
@@ -104,9 +105,6 @@ class Fields:
         self._header = np.frombuffer(b"".join(map(_words, values.values())), np.uint8)
         self._address = self._header.ctypes.data
 
-    def _replace(self, **values: Any) -> "Fields":
-        return Fields(vars(self) | values, self._single)
-
     @property
     def _numba_type_(self) -> Any:
         fields = {name: numba.typeof(value) for name, value in vars(self).items()}
@@ -116,7 +114,8 @@ class Fields:
 def _words(value: Any) -> bytes:
     """A number's 8 bytes, or an array's address, shape and strides."""
     if isinstance(value, np.ndarray):
-        return np.array([value.ctypes.data, *value.shape, *value.strides], "i8").tobytes()
+        words = value.ctypes.data, *value.shape, *value.strides
+        return struct.pack(f"{len(words)}q", *words)
     return np.array(value).tobytes().ljust(8, b"\0")
 
 

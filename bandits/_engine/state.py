@@ -11,6 +11,7 @@ from .numerics import Ints, State
 ALWAYS = ("reward", "pseudo_regret")
 PER_ARM = ("played", "queried", "p", "q")
 OPTIONAL = ("regret", "dynamic_regret", "half_norm", *PER_ARM)
+_NO_ROOM = {name: np.zeros((0, 0) if name in PER_ARM else 0) for name in ALWAYS + OPTIONAL}
 
 
 def isolated(array: np.ndarray) -> np.ndarray:
@@ -95,19 +96,18 @@ def for_world(
     """The environment's randomness, the running sums, and the `rows` that take the results."""
     keys = _seeds(seed, replicate, 2).generate_state(3, np.uint64)
     per_arm = ("mean", "behind_means", "behind_rewards", "plays", "queries")
-    results = {n: np.zeros((0, arms) if n in PER_ARM else 0) for n in ALWAYS + OPTIONAL}
-    return pack(
-        {
-            "key": keys[:2],
-            "rng": keys[2:],
-            "gain": np.zeros(1),
-            # Rounds not yet in behind_means: how many, the first ⟨p, mean⟩, the sum above it.
-            "pending": np.zeros(3),
-            "sums": np.zeros(3),
-            "next": np.zeros(1, np.int64),
-            "checkpoints": np.append(checkpoints, 0),  # round 0 never comes
-            "optional": bool(set(rows) - set(ALWAYS)),
-            **{name: np.zeros(arms) for name in per_arm},
-            **results,
-        }
-    )._replace(**rows)
+    changing = {
+        "rng": keys[2:],
+        "gain": np.zeros(1),
+        # Rounds not yet in behind_means: how many, the first ⟨p, mean⟩, the sum above it.
+        "pending": np.zeros(3),
+        "sums": np.zeros(3),
+        "next": np.zeros(1, np.int64),
+        **dict.fromkeys(per_arm, np.zeros(arms)),
+    }
+    fixed = {
+        "key": keys[:2],
+        "checkpoints": np.append(checkpoints, 0),  # round 0 never comes
+        "optional": bool(set(rows) - set(ALWAYS)),
+    }
+    return Fields({n: isolated(x) for n, x in changing.items()} | fixed | _NO_ROOM | rows)

@@ -116,7 +116,8 @@ class Experiment:
         """Join the policy's side, `act` with the kernels of `owners`, to replicate n."""
         rows = {name: row for name, row in rows.items() if name in TALLIED}
         w = state.for_world(self.arms, self.seed, n, self.checkpoints, rows)
-        kinds = numba.typeof(e)  # a user's `setup` may return other types next time
+        # A user's `setup` may return other types next time.
+        kinds = identity.is_ours(type(self.environment)) or numba.typeof(e)
         if kinds not in self._loops:
             address = compiler.specialise(act, owners, s, r, 1, 1).address
             like = 1, jit.Fields({}), r, e, w, 1, 1  # `run` never looks inside s
