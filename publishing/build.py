@@ -6,10 +6,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
+from . import kernels
 from .chapters import Chapter, Failure
-from .execution import Run, execute, stop_kernels
+from .execution import Run, execute
 from .folders import scratch, swap, write
 
+CORES = min(os.cpu_count() or 1, 8)
 _DESCRIBED = ("parameters", "caption", "draft", "data_sha256")
 
 
@@ -68,7 +70,10 @@ def _execute_all(
         return f"{chapter.name} ({time.monotonic() - began:.0f} s)"
 
     print(f"Notebooks to run: {len(chapters)}", flush=True)
-    pool, failures = ThreadPoolExecutor(min(os.cpu_count() or 1, 8)), []
+    if chapters:
+        kernels.server()
+    # One notebook more than cores, since each also waits: for its kernel, and between cells.
+    pool, failures = ThreadPoolExecutor(CORES + 1), []
     try:
         for n, done in enumerate(as_completed([pool.submit(run, c) for c in chapters]), 1):
             try:
@@ -77,9 +82,11 @@ def _execute_all(
                 failures.append(str(failure))
                 outcome = failures[-1].splitlines()[-1]
             print(f"[{n}/{len(chapters)}] {outcome}", flush=True)
-    finally:
+    except BaseException:
         pool.shutdown(wait=False, cancel_futures=True)
-        stop_kernels()
+        kernels.stop()
+        raise
+    finally:
         pool.shutdown()
     if failures:
         raise Failure("\n\n".join(failures))

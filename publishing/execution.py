@@ -5,23 +5,18 @@ import os
 import re
 import shutil
 import sys
-import weakref
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import papermill
-from jupyter_client.kernelspec import KernelSpec
-from jupyter_client.manager import AsyncKernelManager
 
 from bandits import figures
 
+from . import kernels
 from .chapters import Chapter, Failure
 from .folders import write
-
-_kernels: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 @dataclass(frozen=True)
@@ -90,7 +85,10 @@ def _tidy(outputs: list[Any]) -> list[Any]:
 
 
 def execute(
-    chapter: Chapter, folder: Path, settings: dict[str, str], cwd: Path | None = None
+    chapter: Chapter,
+    folder: Path,
+    settings: dict[str, str],
+    cwd: Path | None = None,
 ) -> Run:
     """Run `chapter` into the new `folder`, with `settings` added to its environment."""
     folder.mkdir(parents=True)
@@ -102,8 +100,6 @@ def execute(
         "BANDITS_PROGRESS": "0",
         "BANDITS_DRAFT": str(int(chapter.draft)),
         "IPYTHONDIR": str(folder / "ipython"),  # not the user's start-up scripts
-        "PYTHONHASHSEED": "0",
-        "OPENBLAS_NUM_THREADS": "1",  # sums that do not depend on the number of cores
     }
     name = f"book/{chapter.path.as_posix()}"
     try:
@@ -111,7 +107,7 @@ def execute(
             chapter.prepared(),
             str(path),
             kernel_name="python3",
-            kernel_manager_class=_manager(environment),
+            kernel_manager_class=kernels.manager(environment),
             resources={"metadata": {"path": str(cwd or Path.cwd())}},
             progress_bar=False,
             request_save_on_cell_execute=False,
@@ -133,24 +129,3 @@ def execute(
     about = {"key": key, "overrides": chapter.overrides, "draft": chapter.draft}
     write(folder / "run.json", json.dumps(about))
     return run
-
-
-def _manager(environment: dict[str, str]) -> type:
-    """Start kernels from this very Python, whatever Jupyter has been told of others."""
-    command = [sys.executable, "-Xfrozen_modules=off", "-m", "ipykernel_launcher"]
-    command += ["-f", "{connection_file}", "--log-level=CRITICAL"]
-
-    class Manager(AsyncKernelManager):
-        @property
-        def kernel_spec(self) -> KernelSpec:
-            _kernels.add(self)
-            return KernelSpec(argv=command, language="python", env=environment)
-
-    return Manager
-
-
-def stop_kernels() -> None:
-    """End the kernels that other threads are waiting on."""
-    for manager in list(_kernels):
-        with suppress(AttributeError, OSError):  # not started yet, or gone already
-            manager.provisioner.process.kill()
