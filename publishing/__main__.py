@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import chapters, options
+from . import chapters, kernel_server, options
 from .fingerprint import PROJECT
 
 
@@ -18,8 +18,11 @@ def _book(root: Path, arguments: list[str]) -> int:
         options.VARIABLE: json.dumps(arguments),
         "PYTHONHASHSEED": "0",
     }
+    first = not (root / "_build" / "executed").exists()
     with subprocess.Popen([*command, "build", str(root), "-q"], env=settings) as process:
         try:
+            if first:  # on an idle core, compile the modules that the kernels will import
+                kernel_server.load()
             return process.wait()
         except KeyboardInterrupt:  # it has had the signal too, and tidies up
             return process.wait()
