@@ -33,6 +33,9 @@ _CITATION = re.compile(r"\bet al\b|\b(?:19|20)\d\d\b|[A-Z]\w+ & [A-Z]")
 _OWNER_BEFORE = re.compile(r"(?:[A-Z]\w+['’]s?|\b(?:[Tt]heir|[Hh]is|[Hh]er|[Ii]ts))\s$")
 _OWNER_AFTER = re.compile(rf"\s(?:of|in)\s(?!{_KIND}|Algorithm)[A-Z]")
 
+# The inside of a highlighted listing. These hold most of a page's tags, and get no links.
+_LISTING = re.compile(r'(?s)(?<=<div class="highlight"><pre>).*?(?=</pre>)')
+_ASIDE = "<!--listing-->"
 _BLOCKS = ["p", "li", "td", "th", "dd", "dt", "figcaption"]
 _UNLINKED = {"a", "code", "pre", "summary", "svg", "script", "style", "label", "button"}
 _UNLINKED |= {f"h{level}" for level in range(1, 7)}
@@ -80,7 +83,8 @@ def _owners(kind: str, numbers: list[Any], text: str, paper: str | None) -> list
 
 def add(html: str, paper: str | None, url: Callable[[str], str | None]) -> str:
     """Link a page's body. `url` gives the address of an anchor, if the book has it."""
-    soup = BeautifulSoup(html, "html.parser")
+    listings = iter(_LISTING.findall(html))
+    soup = BeautifulSoup(_LISTING.sub(_ASIDE, html), "html.parser")
     _mark_statements(soup)
     for code in soup.find_all("code"):
         if _linkable(code) and (href := url(code.get_text())):
@@ -101,7 +105,7 @@ def add(html: str, paper: str | None, url: Callable[[str], str | None]) -> str:
             if (href := url(anchor)) and not (statement and statement["id"] == anchor)
         ]
         _wrap(soup, pieces, sorted(spans))
-    return str(soup)
+    return re.sub(_ASIDE, lambda _: next(listings), str(soup))
 
 
 def _papers(text: str, abbreviations: set[str]) -> Iterator[Span]:
