@@ -5,6 +5,7 @@ Sphinx is then pointed at scratch folders, so the last good book stays until a n
 """
 
 import atexit
+import gc
 import shutil
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 
 from bandits import figures
 
-from . import build, chapters, downloads, options, staging
+from . import build, chapters, downloads, kernels, options, staging
 from .folders import scratch, swap
 
 # The branch to which the workflow pushes the site's notebooks. Unlike those under book/ on
@@ -85,14 +86,22 @@ def _point_colab(app: Any, page: str, template: str, context: Any, tree: Any) ->
                 )
 
 
+def _write_in_parallel(app: Any, env: Any) -> None:
+    """Reading is over by now. It is short, and one extension forbids sharing it out."""
+    if kernels.CAN_FORK and build.CORES > 1:
+        app.parallel = build.CORES + 1  # one of them only hands out the pages
+
+
 def _name_wheel(app: Any, page: str, text: list[str]) -> None:
     if "{wheel}" in text[0]:
         text[0] = text[0].replace("{wheel}", downloads.wheel_name())
 
 
 def setup(app: Any) -> dict[str, Any]:
+    gc.set_threshold(50_000)  # Sphinx makes many objects, and keeps most
     app.setup_extension("publishing.reading")
     app.connect("config-inited", _prepare, priority=1)
     app.connect("source-read", _name_wheel)
+    app.connect("env-updated", _write_in_parallel)
     app.connect("html-page-context", _point_colab, priority=502)
     return {"parallel_read_safe": True}
