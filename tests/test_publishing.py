@@ -3,16 +3,20 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import time
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import nbformat
+import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from publishing import build, chapters, fingerprint, folders
+from publishing import build, chapters, execution, fingerprint, folders, kernels
 from publishing.__main__ import main
 
 ROOT = Path(__file__).parent.parent
@@ -164,6 +168,26 @@ def test_a_failure_is_named(code, message, root):
         build.runs(root, book, book, {})
 
 
+STATE = """
+import builtins, os, sys, matplotlib, pandas
+print([name for name in sys.modules if name.startswith("bandits")], hash("a"), sys.path[1:])
+print(hasattr(builtins, "left"), os.environ.get("BANDITS_LEFT"), os.getcwd())
+print(pandas.get_option("display.max_columns"), matplotlib.get_backend(auto_select=False))
+builtins.left = os.environ["BANDITS_LEFT"] = "behind"
+"""
+
+
+def test_a_forked_kernel_is_as_fresh_as_a_new_process(root, tmp_path, monkeypatch):
+    write_chapter(root, code=STATE + CODE)
+    (chapter,) = chapters.load(root)
+    runs = [execution.execute(chapter, tmp_path / name, {}, root) for name in "ab"]
+    monkeypatch.setattr(kernels, "CAN_FORK", False)
+    new = execution.execute(chapter, tmp_path / "c", {}, root)
+    for run in runs:
+        assert run.notebook() == new.notebook()
+        assert contents(run.folder / "figures") == contents(new.folder / "figures")
+
+
 def test_other_parameters_show_on_the_page_and_no_address_gives_no_buttons(root):
     config = root / "_config.yml"
     config.write_text(config.read_text("utf-8").replace(f"{ADDRESS}.git", '""'), "utf-8")
@@ -268,3 +292,28 @@ def test_verify(root, capsys):
     csv = path.with_suffix(".csv")
     csv.write_text(csv.read_text().replace("10.0", "10.1"))
     assert verify() == (1, "differ:")
+
+
+@pytest.mark.skipif(not kernels.CAN_FORK, reason="kernels are not forked here")
+def test_ctrl_c_stops_a_busy_notebook_and_leaves_no_process(root, request):
+    """Last in this file, since it ends the server that the others share."""
+    request.addfinalizer(kernels.server.cache_clear)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # for `pytest &`
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    code = f"""
+import os, pathlib, signal
+pathlib.Path({str(root / "pids")!r}).write_text(f"{{os.getpid()}} {{os.getppid()}}")
+os.kill({os.getpid()}, signal.SIGINT)
+while True: pass
+"""
+    write_chapter(root, code=code)
+    book = chapters.load(root)
+    with pytest.raises(KeyboardInterrupt):
+        build.runs(root, book, book, {})
+    deadline = time.monotonic() + 30
+    for pid in (root / "pids").read_text().split():
+        with suppress(psutil.NoSuchProcess):
+            while psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE:
+                assert time.monotonic() < deadline
+                time.sleep(0.02)
+    assert not list((root / "_build").glob("scratch-*"))
