@@ -64,6 +64,12 @@ def test_links_go_into_prose_only_and_change_no_text():
     assert after.blockquote["id"] == "rs-lemma-9"
 
 
+def test_listings_come_back_as_they_were_and_in_their_places():
+    listing = '<div class="highlight"><pre><span>{}</span> &quot;\\1&quot;\n</pre></div>'
+    html = f"{listing.format('Lemma 8')}<ul><li>{listing.format('Lemma 9')}</li></ul>"
+    assert links.add(html, "rs", lambda anchor: anchor) == html
+
+
 def proved(anchor, remark="", proof="", uses="", checks=2):
     steps = {"steps": {"result": anchor, "checks": checks}}
     opening = f'<details class="proof" id="{anchor}-proof" data-uses="{uses}">'
