@@ -33,7 +33,9 @@ TASKS = {
     "figure": [["publishing", "figure"]],
     "verify": [["publishing", "verify"]],
     "faults": [["publishing", "faults"]],
-    "test": [["pytest", "--numprocesses=auto", "--dist=loadfile"]],
+    "test": [
+        ["pytest", "--numprocesses=auto", "--dist=loadfile", "--no-loadscope-reorder"]
+    ],
     "lab": [["jupyterlab", "book"]],
     "bench": [["benchmarks"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],

@@ -1,4 +1,5 @@
 import errno
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -7,6 +8,25 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 HTML = Path(__file__).parent.parent / "_build" / "html"
+# Started first, so that no core is left alone with one of them at the end.
+SLOW = [
+    "book",
+    "publishing",
+    "explorer",
+    "compiling",
+    "conformance",
+    "workers",
+    "cache",
+    "install",
+]
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
+gc.set_threshold(50_000)  # importing and compiling make many objects, and keep most
+
+
+def pytest_collection_modifyitems(items):
+    place = {f"test_{name}": n for n, name in enumerate(SLOW)}
+    items.sort(key=lambda item: place.get(item.path.stem, len(SLOW)))
 
 
 @pytest.fixture(autouse=True)
