@@ -22,6 +22,7 @@ _MODULES = """
 
 def load() -> None:
     """Import the libraries, and use those that load much of themselves only then."""
+    sys.modules["debugpy"] = None  # type: ignore[assignment]  # ipykernel does without it
     # matplotlib and pandas choose these two settings on import, if they find a kernel.
     os.environ.setdefault("MPLBACKEND", "module://matplotlib_inline.backend_inline")
     import matplotlib.figure
