@@ -85,10 +85,7 @@ def _tidy(outputs: list[Any]) -> list[Any]:
 
 
 def execute(
-    chapter: Chapter,
-    folder: Path,
-    settings: dict[str, str],
-    cwd: Path | None = None,
+    chapter: Chapter, folder: Path, settings: dict[str, str], cwd: Path | None = None
 ) -> Run:
     """Run `chapter` into the new `folder`, with `settings` added to its environment."""
     folder.mkdir(parents=True)

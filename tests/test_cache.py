@@ -16,7 +16,7 @@ from bandits import environments, policies, simulate
 from bandits._run.experiment import Experiment
 
 POLICY, ARMS = policies.DecoupledTsallisINF(), environments.GoodSet(3, 0.2)
-LONG = 500_000
+LONG = 500_000  # each replicate of four this long has a file of its own
 SCRIPT = f"""
 import sys
 from bandits import environments, policies, simulate
@@ -68,7 +68,7 @@ def test_any_change_is_a_new_entry(change, tmp_path, computed):
 
 @pytest.mark.parametrize("damage", ["torn", "empty", "flipped", "misplaced"])
 def test_a_damaged_entry_is_recomputed_with_a_warning(damage, tmp_path, computed):
-    expected = simulate(POLICY, ARMS, 1000, 4, cache=tmp_path)
+    expected = simulate(POLICY, ARMS, LONG, 4, cache=tmp_path)
     first, second, *_ = sorted(tmp_path.glob("*/*.npz"))
     data = first.read_bytes()
     number = expected.pseudo_regret[0, 0, -1].values.tobytes()
@@ -83,16 +83,16 @@ def test_a_damaged_entry_is_recomputed_with_a_warning(damage, tmp_path, computed
     computed.clear()
     with pytest.warns(UserWarning, match="damaged"):
         xr.testing.assert_identical(
-            simulate(POLICY, ARMS, 1000, 4, cache=tmp_path), expected
+            simulate(POLICY, ARMS, LONG, 4, cache=tmp_path), expected
         )
-    simulate(POLICY, ARMS, 1000, 4, cache=tmp_path)
+    simulate(POLICY, ARMS, LONG, 4, cache=tmp_path)
     assert computed == [0]
 
 
 def test_a_full_disk_costs_only_the_cache(tmp_path, full_disk):
     with pytest.warns(UserWarning, match="not being cached.*No space") as caught:
-        runs = simulate(POLICY, ARMS, 1000, 4, cache=tmp_path)
-    xr.testing.assert_identical(runs, simulate(POLICY, ARMS, 1000, 4))
+        runs = simulate(POLICY, ARMS, LONG, 4, cache=tmp_path)
+    xr.testing.assert_identical(runs, simulate(POLICY, ARMS, LONG, 4))
     assert len(caught) == 1 and not list(tmp_path.glob("*/*"))
 
 
@@ -112,7 +112,7 @@ def test_a_file_that_only_a_later_replicate_reads_is_never_stale(tmp_path, compu
 
     def run(cache):
         computed.clear()
-        return simulate(POLICY, Days(2, 0), 100, 4, seed=1, cache=cache).pseudo_regret
+        return simulate(POLICY, Days(2, 0), LONG, 4, seed=1, cache=cache).pseudo_regret
 
     for day in 0, 1:
         np.savetxt(tmp_path / f"{day}.txt", [0.9, 0.1])

@@ -90,7 +90,8 @@ def _batches(experiment: Experiment, missing: np.ndarray) -> list[range]:
     """Split the missing replicates into runs of neighbours, each worth a worker's while."""
     numbers = sum(math.prod(experiment.shape(name)) for name in experiment.record)
     worth = min(_BATCH_COST // experiment.cost, _BATCH_NUMBERS // numbers)
-    size = min(max(worth, 1), 64, math.ceil(missing.size / 4))
+    share = max(math.ceil(missing.size / 4), worth // 10)  # a short run is not shared out
+    size = min(max(worth, 1), 64, share)
     edges = np.flatnonzero(np.diff(missing, prepend=False, append=False)).tolist()
     return [
         range(start, min(start + size, stop))
