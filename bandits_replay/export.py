@@ -17,10 +17,15 @@ from .report import as_text
 
 def write(folder: Path, table: Table, runs: xr.Dataset, found: dict[str, Any]) -> None:
     save_results(runs, folder / "results.nc")
-    _write(folder / "summary.json", json.dumps(found, indent=1) + "\n")
     ranking = pd.json_normalize(found["policies"], sep="_")
     ranking["policy"] = ranking.policy.map(as_text)
-    _write(folder / "ranking.csv", ranking.to_csv(index=False, lineterminator="\n"))
+    with tempfile.TemporaryDirectory(dir=folder) as draft:  # all of a file, or none of it
+        ranking.to_csv(Path(draft, "ranking.csv"), index=False, lineterminator="\n")
+        Path(draft, "summary.json").write_bytes(
+            json.dumps(found, indent=1).encode() + b"\n"
+        )
+        for name in "ranking.csv", "summary.json":
+            Path(draft, name).replace(folder / name)
 
     best = found["best_fixed"]
     size = f"{found['rounds']:,} rounds of {found['arms']:,} channels"
@@ -50,13 +55,6 @@ def write(folder: Path, table: Table, runs: xr.Dataset, found: dict[str, Any]) -
     save(figure, "replay-regret", "Regret against the best fixed channel so far")
 
     save(_heat_map(table), "replay-trace", "The trace", "Each cell is a mean reward.")
-
-
-def _write(path: Path, text: str) -> None:
-    """Write all of the file or none of it."""
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        Path(folder, path.name).write_bytes(text.encode())
-        Path(folder, path.name).replace(path)
 
 
 def _heat_map(table: Table) -> Any:

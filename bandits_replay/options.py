@@ -92,9 +92,7 @@ class Options:
     link_column: Any = _option(_COLUMNS, "The columns that name a link, or 'none'.", ())
     ignore: Any = _option(_COLUMNS, "Columns to leave out.", ())
     keep_order: bool = _option(_SWITCH, "Trust the rows' order over their times.", False)
-    sort: bool = _option(
-        _SWITCH, "Or sort them by time, even if the clock goes back.", False
-    )
+    sort: bool = _option(_SWITCH, "Or sort by time, even if the clock goes back.", False)
     date_order: str | None = _option(_choice("dmy", "mdy"), "01/02/2024 is dmy or mdy.")
     decimal: str | None = _option(_choice("point", "comma"), "The mark: point or comma.")
     encoding: str | None = _option(_CODEC, "If not UTF-8, UTF-16, UTF-32 or Windows-1252.")

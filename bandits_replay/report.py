@@ -1,11 +1,11 @@
 """What `inspect` and `replay` print."""
 
-import csv
 import re
 from collections.abc import Iterable, Sequence
 from typing import IO, Any
 
 import numpy as np
+import pandas as pd
 
 from bandits import __version__
 from bandits.environments import Table
@@ -47,9 +47,8 @@ def describe(file: str, table: Table, request: Request) -> dict[str, Any]:
 
 
 def rewards_csv(table: Table, file: IO[str]) -> None:
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(as_text, table.arm_names or ()))
-    writer.writerows(row.tolist() for row in table.rewards)
+    frame = pd.DataFrame(table.rewards, columns=[*map(as_text, table.arm_names or ())])
+    frame.to_csv(file, index=False, lineterminator="\n")
 
 
 def aligned(rows: Iterable[Sequence[object]]) -> str:

@@ -73,11 +73,11 @@ class Sheet:
                 self.refuse(codes == code, column, str(error))
         return parsed[codes]
 
-    def take(self, columns: Sequence[int]) -> Floats:
+    def take(self, columns: Sequence[int], rows: Ints | slice = slice(None)) -> Floats:
         """Move columns of numbers out into one array, so that memory holds them once."""
         values = np.empty((len(columns), len(self.lines)))
         for n, column in enumerate(columns):
-            values[n], self.columns[column] = self.numbers(column), np.empty(0)
+            values[n], self.columns[column] = self.numbers(column)[rows], np.empty(0)
         return values.T
 
     def _number(self, cell: object, column: int) -> float:

@@ -14,9 +14,8 @@ from .sheet import Sheet
 
 
 def read(sheet: Sheet, request: Request) -> Readings:
-    if request.channels or request.channel_width:
-        option = flag("channels" if request.channels else "channel_width")
-        raise ValueError(f"only a capture's bins can be grouped: remove {option}.")
+    for name in filter(vars(request).get, ("channels", "channel_width")):
+        raise ValueError(f"only a capture's bins can be grouped: remove {flag(name)}.")
     if (roles := columns.roles(sheet)).spare:
         request.notes["Not used"] = ", ".join(map(sheet.label, roles.spare))
     return (_wide if roles.channel is None else _long)(sheet, roles)
@@ -81,9 +80,7 @@ def _wide(sheet: Sheet, roles: Roles) -> Readings:
         raise ValueError(f"{sheet.label(c)} repeats a name: add `--ignore {c + 1}`.")
     sheet.keep(mine := link == chosen)
     order, _ = times.in_order(sheet, clock._replace(seconds=clock.seconds[mine]), arm[mine])
-    values = sheet.take(free)
-    for column in values.T:
-        column[:] = column[order]
+    values = sheet.take(free, order)
     return Readings(values, names, lambda t, j: sheet.where(order[t], free[j]))
 
 
