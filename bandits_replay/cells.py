@@ -20,7 +20,8 @@ _WORDS = {"true": 1.0, "false": 0.0, "-1.#j": -math.inf, "1.#j": math.inf}  # Wi
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 CLOCK = re.compile(r"(\d{1,7}):(\d\d)(?::(\d\d))?(?:[.,](\d+))? ?(?:([ap])m)?", re.I)
 DATE = re.compile(
-    r"\d{1,4}([-/.]) ?\d\d?\1 ?\d{1,4}|\d{8}T\d|\d\d?\.?[- ][a-z]{3,9}[-,. ]+\d\d"
+    r"(?!\w\w(?:-\w\w){5}|\d+(?:\.\d+){3}$)"  # MAC and IP addresses start as dates do
+    r"\d{1,4}([-/.]) ?\d\d?\1 ?\d{1,4}|\d{8}[T_]\d|\d\d?\.?[- ][a-z]{3,9}[-,. ]+\d\d"
     r"|([a-z]{3,9},? )?(\d\d? )?(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6}\.? +"
     r"(\d\d?,? +)?\d\d\d?\d?(:|(?<=\d{4}))",
     re.I,

@@ -184,6 +184,18 @@ def test_each_link_of_a_k7_file():
         assert read(older + more, link=(0, 1)).arm_names == ("11", "12", "13")
 
 
+@pytest.mark.parametrize(
+    "form", ["02-11-22-ff-03-a{}-94-75", "02:11:22:00:00:0{}", "10.0.0.{}"]
+)
+def test_addresses_name_links_and_are_no_dates(form):
+    a, b, c = map(form.format, range(3))
+    nodes = {"0": a, "1": b, "2": c}
+    text = re.sub(r"(?<=,)[012](?=,)", lambda x: nodes[x[0]], k7())
+    with pytest.raises(ValueError, match="4 link"):
+        read(text, missing=0)
+    assert np.array_equal(read(text, link=(b, c), missing=0).rewards, PDR[:, 3])
+
+
 def test_inspect_lists_what_there_is_to_choose(inspect):
     code, out, _ = inspect(k7())
     assert code == 1 and " ".join(out.split()) == "Link Rows 0,1 24 0,2 24 1,0 24 1,2 8"
