@@ -14,6 +14,8 @@ from .cells import Floats, Ints
 from .sheet import Sheet
 
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)[-/.] ?(\d\d?)[-/.]")
+# A date and a clock as file names have them, such as 2024-01-31_09.00.00.
+_STAMP = re.compile(r"([-\d./]{8,10})(?! \d\d:)[-_ ](\d\d)\D?(\d\d)\D?(\d\d)")
 _RESET = (
     "goes back, as when a clock is reset or summer time ends: add `--keep-order` if the "
     "rows are in the order measured, or `--sort` to sort them"
@@ -118,6 +120,8 @@ def _orders(texts: pd.Index, sheet: Sheet) -> list[bool]:
 
 
 def _dates(texts: pd.Index, dayfirst: bool) -> pd.DatetimeIndex:
+    if _STAMP.match(texts[0]):
+        texts = texts.str.replace(_STAMP, r"\1 \2:\3:\4", regex=True)
     if _DAY_AND_MONTH.match(texts[0]) and " " in texts[0]:
         # Days and clocks repeat, so they are read much faster apart.
         parts = ([x.partition(" ")[n] for x in texts.values] for n in (0, 2))
