@@ -68,8 +68,8 @@ def find(text: IO[str], request: Request) -> Layout:
 
 def _split(lines: list[str]) -> tuple[str, dict[int, Row]]:
     """The separator; and each row, by its last line, with no empty cells at its end."""
-    hits = (sum(bool(re.search(x, y)) for y in lines[-50:]) for x in _SEPARATORS.values())
-    found = dict(zip(_SEPARATORS, hits))
+    tail = [re.sub(r"\[[\d;]*\]", "0", line) for line in lines[-50:]]  # k7's [11;12]
+    found = {s: sum(bool(re.search(x, y)) for y in tail) for s, x in _SEPARATORS.items()}
     separator = next((s for s, n in found.items() if 2 * n > max(found.values())), ",")
     reader, rows = csv.reader(lines, delimiter=separator, skipinitialspace=True), {}
     try:

@@ -89,13 +89,15 @@ def _long(sheet: Sheet, roles: Roles) -> Readings:
     request.notes["Format"] = f"long table by {sheet.label(channel)}"
     request.notes["Values"] = sheet.label(value)
     arm, names = cells.labels(sheet.coded.get(channel, sheet.columns[channel]))
-    # A k7 file may give no channel, or several, for a row that sums them up.
-    vague = np.array([bool(re.fullmatch(r"|\[.*\]", name)) for name in names])[arm]
+    # A k7 file may give no channel, a list or a range, for a row that sums up several.
+    ranges = bool(roles.link) and (len(names) == 1 or any(map(str.isdecimal, names)))
+    several = re.compile(r"|\[.*\]" + r"|\d+-\d+" * ranges)
+    vague = np.array([bool(several.fullmatch(name)) for name in names])[arm]
     if roles.link and 0 < vague.mean() < 1:
         request.warn(f"Left out {vague.sum():,} row(s) that name no one channel.")
         sheet.keep(~vague)
         return _long(sheet, roles)
-    sheet.refuse(vague, channel, "is not one channel: correct it or delete the line")
+    sheet.refuse(vague, channel, "is not one channel: a replay needs a row for each")
     clock = times.read(sheet, roles.time)
     link, chosen = _links(sheet, roles, arm, clock.seconds)
     order, seconds = times.in_order(sheet, clock, link * len(names) + arm)

@@ -196,6 +196,21 @@ def test_addresses_name_links_and_are_no_dates(form):
     assert np.array_equal(read(text, link=(b, c), missing=0).rewards, PDR[:, 3])
 
 
+@pytest.mark.parametrize("several", ["11-13", "[11;12;13]"])
+def test_rows_that_sum_up_channels_are_no_channel(several):
+    *head, body = k7().split("\n", 2)
+    sums = "".join(f"{stamp(0)},0,{n},{several},-70,1,100\n" for n in range(1, 250))
+    with pytest.warns(UserWarning, match="Left out 249 row"):
+        table = read("\n".join([*head, sums + body]), link=(0, 1))
+    assert np.array_equal(table.rewards, PDR[:, 0])
+    with pytest.raises(ValueError, match="line 3.*is not one channel"):
+        read("\n".join([*head, sums]))
+
+
+def test_bands_may_be_the_channels():
+    assert read("t,node,channel,pdr\n1,a,1-5,0\n1,a,6-9,1\n").arm_names == ("1-5", "6-9")
+
+
 def test_inspect_lists_what_there_is_to_choose(inspect):
     code, out, _ = inspect(k7())
     assert code == 1 and " ".join(out.split()) == "Link Rows 0,1 24 0,2 24 1,0 24 1,2 8"
