@@ -34,6 +34,7 @@ _ROLES = {
     "index": r"(index|idx|id|row|round|step|sample|slot|timeslot|timestep|seq|sequence|sweep"
     r"|frame|packet|snapshot|trial|iteration|tick|asn|no|nr|n|i)( (id|no|nr|num|number|index))?"
     r"|unnamed 0|",
+    "round": r"(round|sweep|scan|snapshot|cycle|transaction)( (id|no|nr|number|index))?",
     "channel": r"(channels?|chan|ch|arm|band|freq|frequency|kanal|canal)"
     r"( (id|no|nr|number|name|index|[kmg]?hz))?",
     "value": r"value|reward|pdr|prr",

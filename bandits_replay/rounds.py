@@ -5,8 +5,9 @@ otherwise a round ends where the order in which the channels are scanned starts 
 """
 
 import numpy as np
+import pandas as pd
 
-from .cells import Floats, Ints
+from .cells import Floats, Ints, Mask
 
 
 class Records:
@@ -91,17 +92,20 @@ class Records:
         return np.argsort(np.argsort(self.channel, kind="stable")) % counts[0]
 
 
-def shared(seconds: Floats, link: Ints, channel: Ints, tick: float) -> Ints | None:
+def shared(seconds: Floats, link: Ints, arm: Ints, tick: float, mine: Mask) -> Ints | None:
     """Rounds common to all links, if they have any. They place a link's sparse rows."""
     if not link.any():  # the usual file, a full snapshot at each time, needs no search
-        k, firsts = channel.max() + 1, seconds[:: channel.max() + 1]
-        full = np.array_equal(channel, np.tile(np.arange(k), len(firsts)))
+        k, firsts = arm.max() + 1, seconds[:: arm.max() + 1]
+        full = np.array_equal(arm, np.tile(np.arange(k), len(firsts)))
         full = full and all(firsts == seconds[k - 1 :: k]) and all(np.diff(firsts))
         return np.arange(len(firsts)).repeat(k) if full else None
-    series = np.unique(link * (channel.max() + 1) + channel, return_inverse=True)[1]
-    records, visit = Records(seconds, series, tick), np.diff(channel, prepend=-1) != 0
-    scans = Records(seconds[visit], channel[visit], tick).scans()[np.cumsum(visit) - 1]
+    series, visit = link * (arm.max() + 1) + arm, np.diff(arm, prepend=-1) != 0
+    records = Records(seconds, series, tick)
+    scans = Records(seconds[visit], arm[visit], tick).scans()[np.cumsum(visit) - 1]
     for rounds in records.bursts, scans:
-        if records.apart(rounds) and rounds[-1] + 1 <= 1.25 * np.bincount(series).max():
+        few = records.apart(rounds) and rounds[-1] + 1 <= 1.25 * np.bincount(series).max()
+        # Links that are never heard together, or only on one channel a round, share none.
+        together = few and np.isin(rounds[mine], rounds[~mine]).mean() > 0.5
+        if together and pd.Index(rounds * (link.max() + 1) + link).has_duplicates:
             return rounds
     return None

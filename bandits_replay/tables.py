@@ -100,11 +100,15 @@ def _long(sheet: Sheet, roles: Roles) -> Readings:
     sheet.refuse(vague, channel, "is not one channel: a replay needs a row for each")
     clock = times.read(sheet, roles.time)
     link, chosen = _links(sheet, roles, arm, clock.seconds)
-    order, seconds = times.in_order(sheet, clock, link * len(names) + arm)
-    link, arm, mine = link[order], arm[order], link[order] == chosen
-    if (when := rounds.shared(seconds, link, arm, clock.tick)) is None:
+    order, seconds = times.in_order(sheet, clock, series := link * len(names) + arm)
+    link, arm, series, tick = link[order], arm[order], series[order], clock.tick
+    for c in columns.named(sheet, roles.spare, "round"):  # the file may number its rounds
+        stated = pd.factorize(sheet.columns[c][order])[0].astype(float)
+        if np.all(np.diff(stated) >= 0) and rounds.Records(stated, series, 0).period == 1:
+            seconds, tick = stated, 0
+    if (when := rounds.shared(seconds, link, arm, tick, mine := link == chosen)) is None:
         order, seconds, arm, mine = (x[mine] for x in (order, seconds, arm, mine))
-        records = rounds.Records(seconds, pd.factorize(arm, sort=True)[0], clock.tick)
+        records = rounds.Records(seconds, pd.factorize(arm, sort=True)[0], tick)
         when = _rounds(sheet, roles, records, order)
     source.check_size(int(when.max()) + 1, len(names))
     rows = np.full((when.max() + 1, len(names)), -1)
@@ -137,7 +141,7 @@ def _rounds(sheet: Sheet, roles: Roles, records: rounds.Records, order: Ints) ->
     when = records.untimed() if told or not roles.time else records.rounds()
     holes = (when.max() + 1) * records.k > len(when)
     log = alone and (decided or counted) or holes and (not roles.time or records.wander())
-    if log and not told:
+    if log and (not told or (decided and holes)):
         sure = decided or (holes and roles.time)
         scan = "" if sure else " If it is a scan, add `--time-column none`."
         raise ValueError(

@@ -211,6 +211,41 @@ def test_bands_may_be_the_channels():
     assert read("t,node,channel,pdr\n1,a,1-5,0\n1,a,6-9,1\n").arm_names == ("1-5", "6-9")
 
 
+def test_a_file_that_numbers_its_rounds_is_believed():
+    """k7's filler stamps a link's zeros with the time of its first row in the round."""
+    pdr = PDR * (values(12, 8).reshape(8, 4, 3) > 0.3)
+    rows = [
+        (132 * t + 44 * j * bool(x) + 11 * n, *LINKS[n], 11 + j, x, t)
+        for (t, n, j), x in np.ndenumerate(pdr)
+        if pdr[t, n].any()
+    ]
+    text = "time,src,dst,channel,pdr,transaction_id\n" + "".join(
+        f"{stamp(at)},{','.join(map(str, rest))}\n" for at, *rest in sorted(rows)
+    )
+    for n, link in enumerate(LINKS):
+        assert np.array_equal(read(text, link=link, missing=0).rewards, pdr[:, n])
+    text = "time,sweep,channel,pdr\n1,7,a,0.1\n2,7,b,0.2\n3,8,a,0.3\n4,9,b,0.4\n"
+    assert read(text, missing=0).rewards.tolist() == [[0.1, 0.2], [0.3, 0], [0, 0.4]]
+
+
+def test_links_measured_one_after_another_share_no_rounds():
+    x = values(24, 3)
+    rows = (
+        f"{stamp(900 * t)},{'ab'[t >= 20]},{j},{v}\n" for (t, j), v in np.ndenumerate(x)
+    )
+    text = "time,node,channel,pdr\n" + "".join(rows)
+    assert np.array_equal(read(text, link="a", missing=0).rewards, x[:20])
+    assert np.array_equal(read(text, link="b", missing=0).rewards, x[20:])
+
+
+def test_logs_of_several_nodes_or_with_a_coarse_clock_are_refused():
+    rows = [f"{t},{n},{11 + (t % 9 == 4)},1\n" for t in range(40) for n in "ab"]
+    with pytest.raises(ValueError, match="log of decisions"):
+        read("time,node,channel,ack\n" + "".join(rows), link="a", missing=0)
+    with pytest.raises(ValueError, match="log of decisions"):
+        read(log("time,action,reward", times=[1] * 40), time_column="none", missing=0)
+
+
 def test_inspect_lists_what_there_is_to_choose(inspect):
     code, out, _ = inspect(k7())
     assert code == 1 and " ".join(out.split()) == "Link Rows 0,1 24 0,2 24 1,0 24 1,2 8"
