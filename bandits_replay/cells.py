@@ -41,7 +41,7 @@ _ROLES = {
     "outcome": r"(.* )?(reward|payoff|outcome|feedback)|value|pdr|prr|success|ack|gain|won|r t",
     "choice": r"(\D* )?(action|choice|chosen|selected|played|pick(ed)?|pulled|decision)( \D*)?",
     "sender": r"(src|source|sender|transmitter|from|node)( (id|mac|addr|node))?|tx (id|node)",
-    "link": r"(link|dst|dest|destination|receiver|to|neighbou?r|peer|device|mac)"
+    "link": r"(link|dst|dest|destination|receiver|to|neighbou?r|peer|device|mac|sensor|mote)"
     r"( (id|name|mac|addr|address|node))?|rx (id|node)",
     "remark": r"(notes?|remarks?|comments?|description|bemerkung(en)?|kommentar)",
     "loss": r"(.* )?(loss|losses|lost|errors?|occupancy)(\d+| .*)?|per|ber",

@@ -40,7 +40,7 @@ def roles(sheet: Sheet) -> Roles:
         channel = _unnamed_channel(sheet, free, stamps)
     ends = named(sheet, free, "sender") + named(sheet, free, "link")
     if not request.link_column:
-        link = _labelled(sheet, [c for c in ends if c not in (*stamps, channel)])
+        link = labelled(sheet, [c for c in ends if c not in (*stamps, channel)])
     free = sorted({*free} - {*stamps, *link, channel})
     if request.time_column != "none" and channel is None:
         stamps += _counters(sheet, free)
@@ -63,7 +63,7 @@ def named(sheet: Sheet, columns: Iterable[int], *roles: str) -> list[int]:
     return [c for c in found if c == 0 or cells.plain(names[c]) not in vague]
 
 
-def _labelled(sheet: Sheet, columns: list[int]) -> list[int]:
+def labelled(sheet: Sheet, columns: list[int]) -> list[int]:
     return [c for c in columns if cells.are_labels(sheet.columns[c])]
 
 
@@ -159,9 +159,9 @@ def _check_wide(sheet: Sheet, free: list[int], value: int | None) -> None:
     values = named(sheet, free, "outcome") if value is None else [value]
     if len(free) == 2 and len(sheet.lines) > 4 and not values and not sheet.request.scaled:
         small = [c for c in free if all(pd.to_numeric(sheet.columns[c], "coerce") <= 1)]
-        values = small if _labelled(sheet, [c for c in free if c not in small]) else []
+        values = small if labelled(sheet, [c for c in free if c not in small]) else []
     if value is not None or len(values) == 1 < len(free):
-        labels = _labelled(sheet, [c for c in free if c not in values])
+        labels = labelled(sheet, [c for c in free if c not in values])
         raise ValueError(
             f"{sheet.label(values[0])} seems to be each row's one reading, and a log of "
             "decisions cannot be replayed: if it is a scan of all channels, add `--channel-column "

@@ -24,17 +24,16 @@ def read(sheet: Sheet, request: Request) -> Readings:
 def _links(sheet: Sheet, roles: Roles, arm: Ints, seconds: Floats) -> tuple[Ints, int]:
     """Each row's link, and the chosen one. Columns that act as links join `roles.link`."""
     request, codes = sheet.request, np.zeros(len(arm), int)
-    if not roles.link and not request.link_column:
-        words = [c for c in roles.values if sheet.columns[c].dtype == object]
-        spare = words if roles.channel is None else roles.spare
-        roles.link.extend(c for c in spare if _takes_turns(sheet.columns[c], arm, seconds))
+    parts = [cells.labels(sheet.coded.get(c, sheet.columns[c])) for c in roles.link]
+    for code, texts in parts:
+        codes = pd.factorize(codes * len(texts) + code, sort=True)[0]
+    if more := _unnamed_links(sheet, roles, codes * (arm.max() + 1) + arm, seconds):
+        roles.link.extend(more)
+        return _links(sheet, roles, arm, seconds)
     if not roles.link and request.link:
         raise ValueError("no column names links: remove `--link`, or give `--link-column`.")
     if not roles.link:
         return codes, 0
-    parts = [cells.labels(sheet.columns[c]) for c in roles.link]
-    for code, texts in parts:
-        codes = pd.factorize(codes * len(texts) + code, sort=True)[0]
     _, first, counts = np.unique(codes, return_index=True, return_counts=True)
     names = [",".join(texts[code[row]] or "any" for code, texts in parts) for row in first]
     request.links = {names[n]: int(counts[n]) for n in np.argsort(-counts, kind="stable")}
@@ -50,14 +49,28 @@ def _links(sheet: Sheet, roles: Roles, arm: Ints, seconds: Floats) -> tuple[Ints
     return codes, plain.index(wanted)
 
 
-def _takes_turns(values: np.ndarray, arm: Ints, seconds: Floats) -> bool:
-    """Whether a column's labels come round in turn, in each channel's rows."""
-    codes, labels = pd.factorize(values, use_na_sentinel=False)
-    if not 2 <= len(labels) <= np.bincount(arm).max() / 2 or not cells.are_labels(values):
-        return False
-    codes, arm = codes[np.lexsort((seconds, arm))], np.sort(arm)
-    same = [(codes[n:] == codes[:-n])[arm[n:] == arm[:-n]] for n in (1, len(labels))]
-    return bool(same[0].mean() < 0.2 and same[1].mean() > 0.7)
+def _unnamed_links(sheet: Sheet, roles: Roles, series: Ints, seconds: Floats) -> list[int]:
+    """The columns whose labels take turns in each series. If in doubt, it only warns."""
+    words = [c for c in roles.values if sheet.columns[c].dtype == object]
+    spare, mixed, sure = words if roles.channel is None else roles.spare, [], False
+    for c in [] if sheet.request.link_column else columns.labelled(sheet, spare):
+        codes, labels = pd.factorize(sheet.columns[c], use_na_sentinel=False)
+        if 2 <= len(labels) <= np.bincount(series).max() / 2:
+            x, s = codes[order := np.lexsort((seconds, series))], series[order]
+            stay, back = (
+                np.mean((x[n:] == x[:-n])[s[n:] == s[:-n]]) for n in (1, len(labels))
+            )
+            turns, clash = stay < 0.2 and back > 0.7, not all(np.diff(seconds[order]))
+            # A measured number changes from line to line too; a link's name seldom does.
+            name = labels.dtype == object or np.mean(np.diff(codes) == 0) > stay + 0.2
+            if turns or (name and stay < 0.8):
+                mixed, sure = [*mixed, c], sure or turns or clash or c in words
+    if mixed and not sure:
+        fix = flag("link_column", *(c + 1 for c in roles.link + mixed))
+        sheet.request.warn(
+            f"If {sheet.label(mixed[0])} names links, they are mixed: add {fix}."
+        )
+    return mixed if sure else []
 
 
 def _wanted(names: list[str], request: Request) -> Ints:

@@ -246,6 +246,24 @@ def test_logs_of_several_nodes_or_with_a_coarse_clock_are_refused():
         read(log("time,action,reward", times=[1] * 40), time_column="none", missing=0)
 
 
+def test_links_under_names_that_say_nothing():
+    pairs = [(a, b) for a in range(3) for b in range(3) if a != b]
+    x = values(5, 18).reshape(5, 6, 3)
+
+    def table(header, step):
+        return f"time,{header},channel,pdr\n" + "".join(
+            f"{600 * t + step * (3 * n + j)},{pairs[n][0]},{pairs[n][1]},{j},{v}\n"
+            for (t, n, j), v in np.ndenumerate(x)
+        )
+
+    for text in table("von,nach", 0), table("node,port", 0), table("node,port", 9):
+        assert np.array_equal(read(text, link=(1, 2)).rewards, x[:, 3])
+    with pytest.warns(UserWarning, match=r"'von'.*links.*link_column=\[2, 3\]"):
+        read(table("von,nach", 9))
+    chosen = read(table("von,nach", 9), link_column=[2, 3], link=(1, 2))
+    assert np.array_equal(chosen.rewards, x[:, 3])
+
+
 def test_inspect_lists_what_there_is_to_choose(inspect):
     code, out, _ = inspect(k7())
     assert code == 1 and " ".join(out.split()) == "Link Rows 0,1 24 0,2 24 1,0 24 1,2 8"
