@@ -44,6 +44,7 @@ _ROLES = {
     "link": r"(link|dst|dest|destination|receiver|to|neighbou?r|peer|device|mac|sensor|mote)"
     r"( (id|name|mac|addr|address|node))?|rx (id|node)",
     "remark": r"(notes?|remarks?|comments?|description|bemerkung(en)?|kommentar)",
+    "summary": r"all|total|sum|mean|average|avg|median|max(imum)?|min(imum)?|best",
     "loss": r"(.* )?(loss|losses|lost|errors?|occupancy)(\d+| .*)?|per|ber",
 }
 

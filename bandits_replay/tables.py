@@ -77,6 +77,10 @@ def _wanted(names: list[str], request: Request) -> Ints:
     numbers = np.array([cells.hertz(re.sub(r"^\D+", "", name)) for name in names])
     menu = f"one of {', '.join(map(cells.quote, names[:32]))}, or a range of their numbers"
     only, out = request.matches(names, numbers, menu)
+    words = [x for x, kept in zip(names, only & ~out) if kept and not re.search(r"\d", x)]
+    numbered = np.sum(only & ~out) - len(words) > 1
+    if odd := [x for x in words if numbered or cells.suggests(x, "summary")]:
+        request.warn(f"If {odd[0]!r} is no channel, add {flag('exclude', *odd)}.")
     return np.flatnonzero(only & ~out)
 
 
