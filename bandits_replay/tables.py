@@ -56,21 +56,19 @@ def _unnamed_links(sheet: Sheet, roles: Roles, series: Ints, seconds: Floats) ->
     for c in [] if sheet.request.link_column else columns.labelled(sheet, spare):
         codes, labels = pd.factorize(sheet.columns[c], use_na_sentinel=False)
         if 2 <= len(labels) <= np.bincount(series).max() / 2:
-            x, s = codes[order := np.lexsort((seconds, series))], series[order]
-            stay, back = (
-                np.mean((x[n:] == x[:-n])[s[n:] == s[:-n]]) for n in (1, len(labels))
+            rows = pd.Series(codes[at := seconds.argsort(kind="stable")]).groupby(
+                series[at]
             )
-            turns, clash = stay < 0.2 and back > 0.7, not all(np.diff(seconds[order]))
+            stay, back = (rows.diff(n).dropna().eq(0).mean() for n in (1, len(labels)))
             # A measured number changes from line to line too; a link's name seldom does.
             name = labels.dtype == object or np.mean(np.diff(codes) == 0) > stay + 0.2
-            if turns or (name and stay < 0.8):
-                mixed, sure = [*mixed, c], sure or turns or clash or c in words
-    if mixed and not sure:
-        fix = flag("link_column", *(c + 1 for c in roles.link + mixed))
-        sheet.request.warn(
-            f"If {sheet.label(mixed[0])} names links, they are mixed: add {fix}."
-        )
-    return mixed if sure else []
+            if (turns := stay < 0.2 and back > 0.7) or (name and stay < 0.8):
+                mixed, sure = [*mixed, c], sure or turns or c in words
+    if not mixed or sure or pd.MultiIndex.from_arrays([series, seconds]).has_duplicates:
+        return mixed
+    fix = flag("link_column", *(c + 1 for c in roles.link + mixed))
+    sheet.request.warn(f"If {sheet.label(mixed[0])} names links, add {fix} to part them.")
+    return []
 
 
 def _wanted(names: list[str], request: Request) -> Ints:
@@ -108,8 +106,7 @@ def _long(sheet: Sheet, roles: Roles) -> Readings:
     arm, names = cells.labels(sheet.coded.get(channel, sheet.columns[channel]))
     # A k7 file may give no channel, a list or a range, for a row that sums up several.
     ranges = bool(roles.link) and (len(names) == 1 or any(map(str.isdecimal, names)))
-    several = re.compile(r"|\[.*\]" + r"|\d+-\d+" * ranges)
-    vague = np.array([bool(several.fullmatch(name)) for name in names])[arm]
+    vague = pd.Index(names).str.fullmatch(r"|\[.*\]" + r"|\d+-\d+" * ranges)[arm]
     if roles.link and 0 < vague.mean() < 1:
         request.warn(f"Left out {vague.sum():,} row(s) that name no one channel.")
         sheet.keep(~vague)

@@ -14,12 +14,7 @@ from .cells import Floats, Ints
 from .sheet import Sheet
 
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)[-/.] ?(\d\d?)[-/.]")
-# A date and a clock as file names have them, such as 2024-01-31_09.00.00.
 _STAMP = re.compile(r"([-\d./]{8,10})(?! \d\d:)[-_ ](\d\d)\D?(\d\d)\D?(\d\d)")
-_RESET = (
-    "goes back, as when a clock is reset or summer time ends: add `--keep-order` if the "
-    "rows are in the order measured, or `--sort` to sort them"
-)
 
 
 class Clock(NamedTuple):
@@ -61,29 +56,34 @@ def in_order(sheet: Sheet, clock: Clock, series: Ints) -> tuple[Ints, Floats]:
     sheet.request.notes["Time"] += "; rows sorted by it"
     rows = rows[::-1] if np.sum(steps < 0) > 3 * np.sum(steps > 0) else rows  # newest first
     if not (keep or sheet.request.sort):
-        grouped = rows[np.argsort(series[rows], kind="stable")]
-        back = _resets(seconds[grouped], series[grouped], clock.tick)
-        sheet.refuse(np.isin(np.arange(len(rows)), grouped[back]), clock.column, _RESET)
+        _check_resets(sheet, clock, series, rows[np.argsort(series[rows], kind="stable")])
     order = rows[np.argsort(seconds[rows], kind="stable")]
     return order, seconds[order]
 
 
-def _resets(seconds: Floats, series: Ints, tick: float) -> Ints:
-    """Where a series goes back in time, if that may be the clock's doing and not disorder."""
+def _check_resets(sheet: Sheet, clock: Clock, series: Ints, rows: Ints) -> None:
+    """Ask, or warn, where a series goes back in time, if that may be the clock's doing."""
+    seconds, series = clock.seconds[rows], series[rows]
     steps = np.where(np.diff(series) == 0, np.diff(seconds), np.inf)
     back = np.flatnonzero(steps < 0) + 1
     # Summer time ends early on a Sunday, and repeats one hour.
     hours = seconds[back] // 3600
     autumn = np.isin(hours % 168, (73, 74, 75)) & (hours == seconds[back - 1] // 3600)
     repeats = not series.any() and pd.Index(seconds).has_duplicates
-    if (tick and autumn.all()) or repeats:
-        return back
-    # Rows sorted by another column go back to the very start; a clock seldom does.
-    restart = steps[back - 1] < -0.75 * np.ptp(seconds)
-    if len(back) > len(seconds) / 8 or (restart.all() and not np.any(seconds % 1)):
-        return back[:0]
-    run = np.cumsum(np.r_[0, steps < 0])[np.lexsort((seconds, series))]
-    return back if np.count_nonzero(np.diff(run)) > 3 * len(back) else back[:0]
+    ask = repeats or (autumn.all() and seconds.min() > 1e9)
+    if not back.size or not (ask or len(back) <= len(seconds) / 8):
+        return
+    # Rows sorted by another column go back to the very start, and fill each other's gaps.
+    restart = all(steps[back - 1] < -0.75 * np.ptp(seconds)) and not np.any(seconds % 1)
+    order, run = np.lexsort((seconds, series)), np.cumsum(np.r_[0, steps < 0])
+    crowded = np.abs(np.diff(seconds[order])) < 0.75 * np.abs(steps).min()
+    trouble = (
+        f"{sheet.where(rows[back].min(), clock.column)} goes back, as when a clock is reset or "
+        "summer time ends: add `--keep-order` if the rows are in the order measured, or `--sort`"
+    )
+    if ask or np.count_nonzero(crowded if restart else np.diff(run[order])) > 3 * len(back):
+        raise ValueError(f"{trouble} to sort them.")
+    sheet.request.warn(f"Sorted the rows, but {trouble} if not.")
 
 
 def _keys(sheet: Sheet, column: int, columns: list[int]) -> np.ndarray:
@@ -120,7 +120,7 @@ def _orders(texts: pd.Index, sheet: Sheet) -> list[bool]:
 
 
 def _dates(texts: pd.Index, dayfirst: bool) -> pd.DatetimeIndex:
-    if _STAMP.match(texts[0]):
+    if _STAMP.match(texts[0]):  # as in a file's name: 2024-01-31_09.00.00
         texts = texts.str.replace(_STAMP, r"\1 \2:\3:\4", regex=True)
     if _DAY_AND_MONTH.match(texts[0]) and " " in texts[0]:
         # Days and clocks repeat, so they are read much faster apart.

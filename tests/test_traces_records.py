@@ -137,9 +137,28 @@ def test_a_clock_reset_is_refused_but_files_joined_out_of_order_are_sorted():
     reset = [f"{stamp(t)},{t / 1000},0\n" for t in range(155, 250, 10)]
     with pytest.raises(ValueError, match="line 22, column 1.*goes back"):
         read("".join(["t,ch1,ch2\n", *rows, *reset]))
-    for text, sort in (rows + reset, True), (rows[9:] + rows[:9], False):
-        table = read("".join(["t,ch1,ch2\n", *text]), sort=sort)
+    for text in rows + reset, rows[9:] + rows[:9]:
+        table = read("".join(["t,ch1,ch2\n", *text]), sort=True)
         assert np.all(np.diff(table.rewards[:, 0]) > 0)
+    with pytest.warns(UserWarning, match="Sorted the rows, but line 13.*keep_order=True"):
+        table = read("".join(["t,ch1,ch2\n", *rows[9:], *rows[:9]]))
+    assert np.all(np.diff(table.rewards[:, 0]) > 0)
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [1000 * t + 37 for t in range(20)] + [1000 * t + 412 for t in range(12)],
+        [stamp(1800.25 * t, "2024-10-26 20:00:01", "%F %T.%f") for t in range(32)],
+    ],
+    ids=["milliseconds since a restart", "autumn, with fractions of a second"],
+)
+def test_other_clocks_that_go_back(times):
+    x = values(32, 2)
+    text = "time,a,b\n" + "".join(f"{t},{a},{b}\n" for t, (a, b) in zip(times, x))
+    with pytest.raises(ValueError, match="goes back"):
+        read(text)
+    assert np.array_equal(read(text, keep_order=True).rewards, x)
 
 
 def test_the_spring_hour_may_fall_inside_a_round():
