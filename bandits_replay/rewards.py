@@ -40,7 +40,9 @@ def table(readings: Readings, request: Request) -> Table:
         raise ValueError(f"{first(infinite)} is not finite: correct it or delete the line.")
     low, high = request.range or (0, 1)
     outside = (values < low) | (values > high)
-    if not request.scaled and (capture or (outside.any() and not request.clip)):
+    # A few values just outside, such as a delivery ratio of 1.01, are not another scale.
+    other = outside.mean() > 0.1 or values.min() < -0.5 or values.max() > 1.5
+    if not request.scaled and (capture or (other and not request.clip)):
         ways = _scales(values, request.better or ("lower" if capture else "higher"))
         raise ValueError(f"{first(outside)} is not a reward in [0, 1]: {ways}.")
     titles = [readings.title] if readings.title else readings.names[:100]

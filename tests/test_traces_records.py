@@ -439,6 +439,7 @@ ADVISED = {
     "a column of maxima": ("t,wifi,lte,Max\n1,0.5,1,1\n", [0.5, 1]),
     "a column of weather": ("t,rain,ch11,ch12\n1,1,0.5,0\n", [0.5, 0]),
     "rows of means": ("t,channel,pdr\n1,11,0\n1,12,1\n1,all,0.5\n", [0, 1]),
+    "a packet counted twice": ("a,b\n1.01,0.5\n" + "0,1\n" * 9, [1, 0.5]),
     "an empty column": ("a,b,c,d\n1,,0,\n0,,0,\n", [1, 0]),
     "no whole round": ("a,b\n,0.5\n1,\n", [0, 0.5]),
     "two values": ("t,ch,x,y\n1,a,0,1\n1,b,1,0\n", [0, 1]),
@@ -454,6 +455,7 @@ FLAGS = rf"--[a-z-]+(?:[ =](?:{VALUE}))*"
 KEYWORD = r"\b[a-z_]+=(?:\[.*?\]|\(.*?\)|'.*?'|\w+)"
 
 
+@pytest.mark.filterwarnings("ignore:Clipped")
 @pytest.mark.filterwarnings("error:.*never have been measured")
 @pytest.mark.parametrize("name", ADVISED)
 def test_advice_works_as_typed(name, inspect):
