@@ -96,7 +96,8 @@ class Sheet:
 
 def read(data: bytes, request: Request) -> Sheet:
     if data.startswith(b"\x93NUMPY"):
-        columns = list(source.array(data).T.astype(float, order="C"))
+        x = source.array(data).T  # turned a block at a time, which suits the cache
+        columns = [*np.concatenate(np.array_split(x, 256, 1), 1, out=np.empty(x.shape))]
         return Sheet(columns, np.arange(len(columns[0])) + 1, Layout(), request, {})
     layout = find(text := source.text(data, request), request)
     count, fields, tail = _survey(text, layout)

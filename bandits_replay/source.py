@@ -16,7 +16,7 @@ from .options import Request
 Source = str | os.PathLike[str] | IO[Any]
 
 MAX_BYTES, MAX_CELLS, MAX_ARMS = 500_000_000, 64_000_000, 100_000
-_ENCODINGS = ["cp1252", "utf-8", "utf-8-sig"]
+_ENCODINGS = ["ascii", "cp1252", "utf-8", "utf-8-sig"]
 _ENCODINGS += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
 
 
