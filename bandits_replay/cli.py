@@ -13,6 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
+import pandas as pd
+
 from bandits import __version__
 
 from . import read, replay, report
@@ -26,9 +28,6 @@ arguments, 130 if interrupted and 141 if the output's reader goes away."""
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options, epilog=_EPILOG, allow_abbrev=False)
-
     def error(self, message: str) -> NoReturn:
         _say("error", f"{message.rstrip('.')}. See {self.prog} --help.")
         self.exit(USAGE)
@@ -70,6 +69,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--replicates", default=32, metavar="N", help="runs (default 32)")
     add("--seed", default=0, metavar="N", help="decides all draws (default 0)")
     add("--out", type=Path, metavar="DIR", help="write figures and results there")
+    for each in parser, inspect, run:
+        each.epilog, each.allow_abbrev = _EPILOG, False
     for command, group in (inspect, output), (run, run):
         group.add_argument("--json", action="store_true", help="print JSON, for scripts")
         command.add_argument("file", metavar="FILE", help="a path, or - for stdin")
@@ -115,7 +116,8 @@ def _run(argv: Sequence[str] | None) -> None:
     if args.json:
         print(json.dumps(found, indent=1))
     elif args.command == "inspect" and args.csv:
-        report.rewards_csv(table, sys.stdout)
+        rows = pd.DataFrame(table.rewards, columns=map(report.as_text, found["arm_names"]))
+        rows.to_csv(sys.stdout, index=False, lineterminator="\n")
     else:
         print((report.ranking if "policies" in found else report.inspection)(found))
 

@@ -21,9 +21,7 @@ def write(folder: Path, table: Table, runs: xr.Dataset, found: dict[str, Any]) -
     ranking["policy"] = ranking.policy.map(as_text)
     with tempfile.TemporaryDirectory(dir=folder) as draft:  # all of a file, or none of it
         ranking.to_csv(Path(draft, "ranking.csv"), index=False, lineterminator="\n")
-        Path(draft, "summary.json").write_bytes(
-            json.dumps(found, indent=1).encode() + b"\n"
-        )
+        Path(draft, "summary.json").write_bytes(f"{json.dumps(found, indent=1)}\n".encode())
         for name in "ranking.csv", "summary.json":
             Path(draft, name).replace(folder / name)
 

@@ -37,9 +37,8 @@ def _several(value: Any) -> list[Any]:
 
 
 def _spans(value: Any) -> list[str]:
-    if isinstance(value, tuple) and [isinstance(x, Real) for x in value] == [True, True]:
-        return [f"{value[0]}:{value[1]}"]
-    return [str(x) if np.isscalar(x) else _spans(tuple(x))[0] for x in _several(value)]
+    pair = isinstance(value, tuple) and [isinstance(x, Real) for x in value] == [True, True]
+    return [":".join(map(str, _several(x))) for x in ([value] if pair else _several(value))]
 
 
 def whole(least: int, metavar: str = "N") -> Kind:

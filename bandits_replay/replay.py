@@ -33,7 +33,7 @@ def replay(table: Table, named: dict[str, Any], replicates: int, seed: int) -> x
     The runs gain ``mean_reward``, a round and averaged over the play's own draw, and two
     attributes of JSON: why a policy was ``skipped``, and ``caveats`` on its theorem.
     """
-    chosen, skipped, caveats, rounds = dict(named), {}, {}, len(table.rewards)
+    skipped, caveats, rounds = {}, {}, len(table.rewards)
     for label, policy in named.items():
         with warnings.catch_warnings(record=True, action="always") as caught:
             try:
@@ -41,9 +41,8 @@ def replay(table: Table, named: dict[str, Any], replicates: int, seed: int) -> x
                     policy.setup(table.arms, rounds)
             except ValueError as error:
                 skipped[label] = str(error).replace(", or a larger mu", "")
-                del chosen[label]
         caveats[label] = str(caught[0].message) if caught else None
-    if not chosen:
+    if not (chosen := {label: x for label, x in named.items() if label not in skipped}):
         raise ValueError(f"{label} cannot run: {skipped[label]} Try `--hold 64`.")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*the theorem does not apply")

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from bandits import __version__
 from bandits.environments import Table
@@ -44,11 +43,6 @@ def describe(file: str, table: Table, request: Request) -> dict[str, Any]:
         "arm_means": means.tolist(),
         "best_fixed": {"channel": names[means.argmax()], "mean_reward": float(means.max())},
     }
-
-
-def rewards_csv(table: Table, file: IO[str]) -> None:
-    frame = pd.DataFrame(table.rewards, columns=[*map(as_text, table.arm_names or ())])
-    frame.to_csv(file, index=False, lineterminator="\n")
 
 
 def aligned(rows: Iterable[Sequence[object]]) -> str:

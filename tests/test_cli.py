@@ -163,10 +163,10 @@ def test_a_plain_learner_is_replayed(run, link, tmp_path, monkeypatch):
     assert run("replay", link, "--policy", own + "Thoughts")[0] == 2
 
 
-def test_a_name_cannot_split_a_row_or_start_a_formula():
-    file = io.StringIO()
-    report.rewards_csv(environments.Table([[0, 1]], ["a\r=1+1", "\r\n@b"]), file)
-    assert file.getvalue() == "a =1+1,' @b\n0.0,1.0\n"
+def test_a_name_cannot_split_a_row_or_start_a_formula(run, link):
+    link.write_text('"a\r=1+1",@b\n0,1\n')
+    assert run("inspect", link, "--csv")[1] == "a =1+1,'@b\n0.0,1.0\n"
+    assert report.as_text("\r\n@b") == "' @b"
 
 
 def test_an_older_pickle_of_the_reader_opens():
