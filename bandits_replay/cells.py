@@ -44,7 +44,7 @@ _ROLES = {
     "link": r"(link|dst|dest|destination|receiver|to|neighbou?r|peer|device|mac|sensor|mote)"
     r"( (id|name|mac|addr|address|node))?|rx (id|node)",
     "remark": r"(notes?|remarks?|comments?|description|bemerkung(en)?|kommentar)",
-    "summary": r"all|total|sum|mean|average|avg|median|max(imum)?|min(imum)?|best",
+    "sum": r"all|total|sum|mean|average|avg|median|max(imum)?|min(imum)?|best",
     "loss": r"(.* )?(loss|losses|lost|errors?|occupancy)(\d+| .*)?|per|ber",
 }
 
@@ -68,8 +68,7 @@ def hertz(cell: object) -> float:
 
 
 def is_time(cell: object) -> bool:
-    text = str(cell).strip()
-    return bool(DATE.match(text) or CLOCK.fullmatch(text))
+    return bool(DATE.match(text := str(cell).strip()) or CLOCK.fullmatch(text))
 
 
 def suggests(name: str, *roles: str) -> bool:

@@ -23,7 +23,9 @@ class Roles(NamedTuple):
 
 def roles(sheet: Sheet) -> Roles:
     request, names = sheet.request, sheet.layout.names
-    channel, value = _given(sheet, "channel_column"), _given(sheet, "value_column")
+    asked = {o: vars(request)[o] for o in ("channel_column", "value_column", "time_column")}
+    given = {o: sheet.find(o, x) for o, x in asked.items() if x not in (None, "none")}
+    channel, value, when = map(given.get, asked)
     link = [sheet.find("link_column", x) for x in request.link_column if x != "none"]
     every = {*range(len(sheet.columns))} - {sheet.find("ignore", x) for x in request.ignore}
     # A column with no name and no cells is only spacing.
@@ -34,7 +36,7 @@ def roles(sheet: Sheet) -> Roles:
     if request.channel_column is None and not numbered:  # "channel,11,12" is a wide header
         sole = choices if len(choices := named(sheet, free, "choice")) == 1 else []
         channel = min(named(sheet, free, "channel") or sole, default=None)
-    timed = {_given(sheet, "time_column"), *named(sheet, free, "time", "index")}
+    timed = {when, *named(sheet, free, "time", "index")}
     stamps = [c for c in free if c != channel and (c in timed or _dated(sheet, c))]
     if channel is request.channel_column is None and request.time_column != "none":
         channel = _unnamed_channel(sheet, free, stamps)
@@ -67,11 +69,6 @@ def labelled(sheet: Sheet, columns: list[int]) -> list[int]:
     return [c for c in columns if cells.are_labels(sheet.columns[c])]
 
 
-def _given(sheet: Sheet, option: str) -> int | None:
-    wanted = getattr(sheet.request, option)
-    return None if wanted in (None, "none") else sheet.find(option, wanted)
-
-
 def _dated(sheet: Sheet, column: int) -> bool:
     head = sheet.columns[column][:9]
     return head.dtype == object and 2 * sum(map(cells.is_time, head)) > len(head)
@@ -79,8 +76,8 @@ def _dated(sheet: Sheet, column: int) -> bool:
 
 def _key(sheet: Sheet, stamps: list[int]) -> list[int]:
     """The one to sort by, or a date and a clock. A time is preferred to an index."""
-    if (given := _given(sheet, "time_column")) is not None:
-        return [given]
+    if given := sheet.request.time_column:
+        return [sheet.find("time_column", given)]
     dated = [c for c in stamps if _dated(sheet, c)]
     clocks = [c for c in dated if cells.CLOCK.fullmatch(str(sheet.columns[c][0]).strip())]
     timed = [c for c in named(sheet, stamps, "time") if c not in clocks]
@@ -97,8 +94,7 @@ def _counters(sheet: Sheet, free: list[int]) -> list[int]:
     for c, stem in dict([*zip(free[:2], stems), *zip(free[-1:], stems[-1:])]).items():
         if sheet.columns[c].dtype == object or (stem and stems.count(stem) > 1):
             continue  # ch11 beside ch12 is a channel, whatever it holds
-        x = sheet.numbers(c)
-        if len(x) < 3 or not np.isfinite(x).all():
+        if len(x := sheet.numbers(c)) < 3 or not np.isfinite(x).all():
             continue
         steps, gaps = np.diff(x), np.diff(np.sort(x))
         even = gaps[0] > 0 and np.allclose(gaps, gaps[0], rtol=1e-6, atol=0)
@@ -131,13 +127,10 @@ def _unnamed_channel(sheet: Sheet, free: list[int], stamps: list[int]) -> int | 
     rounds, rows = when.max() + 1, len(when)
     for c in others:
         which, labels = pd.factorize(sheet.columns[c])
-        if (
-            min(rounds, len(labels)) >= 2
-            and (stamps or rows > 4 or labels.dtype == object or labels.max() > 1)
-            and (labels.dtype == object or not np.any((labels > 0) & (labels < 1)))
-            and rows >= 0.75 * rounds * len(labels)
-            and len(pd.unique(when * len(labels) + which)) >= 0.9 * rows
-        ):
+        grid = min(rounds, len(labels)) >= 2 and rows >= 0.75 * rounds * len(labels)
+        names = labels.dtype == object or not np.any((labels > 0) & (labels < 1))
+        enough = stamps or rows > 4 or labels.dtype == object or np.any(labels > 1)
+        if grid and names and enough and len(pd.unique(when * rows + which)) >= 0.9 * rows:
             if all(pd.Series(sheet.columns[o]).isin([0, 1]).all() for o in others):
                 ways = f"`--channel-column {c + 1}` or `--channel-column none`"
                 raise ValueError(f"column {c + 1} may name a channel: add {ways}.")

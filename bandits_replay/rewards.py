@@ -1,6 +1,6 @@
 """From measured values to rewards, with nothing changed in silence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ class Readings(NamedTuple):
     where: Callable[[int, int], str]  # the place in the file of a row and column
     without: Callable[[Mask], str] | None = None  # the advice that leaves out these bins
     arm: Ints | None = None  # for a capture, each bin's channel
-    title: str = ""  # what a long table calls its values
+    titles: Sequence[str] = ()  # what a long table calls its values
 
 
 def table(readings: Readings, request: Request) -> Table:
@@ -41,21 +41,20 @@ def table(readings: Readings, request: Request) -> Table:
     low, high = request.range or (0, 1)
     outside = (values < low) | (values > high)
     # A few values just outside, such as a delivery ratio of 1.01, are not another scale.
-    other = outside.mean() > 0.1 or values.min() < -0.5 or values.max() > 1.5
+    other = outside.mean() > 0.1 or np.any(np.abs(values[outside] - 0.5) > 1)
     if not request.scaled and (capture or (other and not request.clip)):
         ways = _scales(values, request.better or ("lower" if capture else "higher"))
         raise ValueError(f"{first(outside)} is not a reward in [0, 1]: {ways}.")
-    titles = [readings.title] if readings.title else readings.names[:100]
-    losses = [title for title in titles if cells.suggests(title, "loss")]
-    if losses and not request.better:
+    loss = [x for x in readings.titles or readings.names[:100] if cells.suggests(x, "loss")]
+    if loss and not request.better:
         ways = "`--better lower` if it is one, or `--better higher`"
-        raise ValueError(f"{cells.quote(losses[0])} sounds like a loss: add {ways}.")
+        raise ValueError(f"{cells.quote(loss[0])} sounds like a loss: add {ways}.")
     if request.threshold is None and outside.any():
         if not request.clip:
             raise ValueError(f"{first(outside)} is out of range: add `--clip`.")
         request.warn(f"Clipped {outside.sum():,} value(s), first at {first(outside)}.")
         np.clip(values, low, high, out=values)
-    return _held(_rewards(values, request), readings.names, request)
+    return _rewards(values, readings.names, request)
 
 
 def _complete(readings: Readings, request: Request) -> tuple[Floats, Ints]:
@@ -105,26 +104,23 @@ def _ends(values: Floats) -> tuple[float, float]:
 def _scales(values: Floats, better: str) -> str:
     """Two ways to make rewards of these values."""
     (low, high), clip = _ends(values), " --clip" * bool(np.isinf(values).any())
-    return (
-        f"correct it, or add `--range {low:.0f} {high:.0f} --better {better}{clip}` or "
-        f"`--threshold {round(max(np.median(values), low), 2):.10g} --better {better}`, "
-        f"with your own numbers. Values run from {values.min():g} to {values.max():g}"
-    )
+    ramp = f"`--range {low:.0f} {high:.0f} --better {better}{clip}`"
+    step = f"`--threshold {round(max(np.median(values), low), 2):.10g} --better {better}`"
+    seen = f"Values run from {values.min():g} to {values.max():g}"
+    return f"correct it, or add {ramp} or {step}, with your own numbers. {seen}"
 
 
-def _rewards(values: Floats, request: Request) -> Floats:
+def _rewards(rewards: Floats, names: list[str], request: Request) -> Table:
+    """Scale the values in place, and hold each row."""
     lower, threshold = request.better == "lower", request.threshold
     if threshold is not None:
         request.notes["Rewards"] = f"1 at {threshold:g} or {request.better}, else 0"
-        return (np.less_equal if lower else np.greater_equal)(values, threshold, out=values)
-    worst, best = sorted(request.range or (0, 1), reverse=lower)
-    request.notes["Rewards"] = f"{worst:g} counts as 0 and {best:g} as 1"
-    values -= worst
-    values /= best - worst
-    return np.abs(values, out=values)  # no −0
-
-
-def _held(rewards: Floats, names: list[str], request: Request) -> Table:
+        (np.less_equal if lower else np.greater_equal)(rewards, threshold, out=rewards)
+    else:
+        worst, best = sorted(request.range or (0, 1), reverse=lower)
+        request.notes["Rewards"] = f"{worst:g} counts as 0 and {best:g} as 1"
+        np.abs(np.subtract(rewards, worst, out=rewards), out=rewards)
+        rewards /= abs(best - worst)
     hold, most = request.hold, source.MAX_CELLS // rewards.size
     if hold > most:
         raise ValueError(f"it gets too long: hold each row for at most {most:,} rounds.")

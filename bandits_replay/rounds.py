@@ -5,7 +5,6 @@ otherwise a round ends where the order in which the channels are scanned starts 
 """
 
 import numpy as np
-import pandas as pd
 
 from .cells import Floats, Ints, Mask
 
@@ -66,7 +65,8 @@ class Records:
         if apart != 1 or (first is not None and (straddled or sizes.max() < self.k)):
             return scans
         likelier = self.plain() or bursts[-1] <= scans[-1] or (agree and holes)
-        return bursts if likelier else scans
+        # A full grid is no accident, if the pauses would cut it into many more rounds.
+        return bursts if likelier and (holes or bursts[-1] < 1.5 * scans[-1] + 2) else scans
 
     def wander(self) -> bool:
         """Whether records come singly and any channel may be next, as decisions do."""
@@ -95,10 +95,8 @@ class Records:
 def shared(seconds: Floats, link: Ints, arm: Ints, tick: float, mine: Mask) -> Ints | None:
     """Rounds common to all links, if they have any. They place a link's sparse rows."""
     if not link.any():  # the usual file, a full snapshot at each time, needs no search
-        k, firsts = arm.max() + 1, seconds[:: arm.max() + 1]
-        full = np.array_equal(arm, np.tile(np.arange(k), len(firsts)))
-        full = full and all(firsts == seconds[k - 1 :: k]) and all(np.diff(firsts))
-        return np.arange(len(firsts)).repeat(k) if full else None
+        when = np.cumsum(np.diff(seconds, prepend=seconds[0]) > 0).astype(int)
+        return when if np.all(when * (arm.max() + 1) + arm == np.arange(len(arm))) else None
     series, visit = link * (arm.max() + 1) + arm, np.diff(arm, prepend=-1) != 0
     records = Records(seconds, series, tick)
     scans = Records(seconds[visit], arm[visit], tick).scans()[np.cumsum(visit) - 1]
@@ -106,6 +104,6 @@ def shared(seconds: Floats, link: Ints, arm: Ints, tick: float, mine: Mask) -> I
         few = records.apart(rounds) and rounds[-1] + 1 <= 1.25 * np.bincount(series).max()
         # Links that are never heard together, or only on one channel a round, share none.
         together = few and np.isin(rounds[mine], rounds[~mine]).mean() > 0.5
-        if together and pd.Index(rounds * (link.max() + 1) + link).has_duplicates:
+        if together and not Records(seconds, link, tick).apart(rounds):
             return rounds
     return None

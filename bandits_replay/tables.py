@@ -18,7 +18,7 @@ def read(sheet: Sheet, request: Request) -> Readings:
         raise ValueError(f"only a capture's bins can be grouped: remove {flag(name)}.")
     if (roles := columns.roles(sheet)).spare:
         request.notes["Not used"] = ", ".join(map(sheet.label, roles.spare))
-    return (_wide if roles.channel is None else _long)(sheet, roles)
+    return (_wide if roles.channel is None else _long)(sheet, roles, request)
 
 
 def _links(sheet: Sheet, roles: Roles, arm: Ints, seconds: Floats) -> tuple[Ints, int]:
@@ -52,10 +52,10 @@ def _links(sheet: Sheet, roles: Roles, arm: Ints, seconds: Floats) -> tuple[Ints
 def _unnamed_links(sheet: Sheet, roles: Roles, series: Ints, seconds: Floats) -> list[int]:
     """The columns whose labels take turns in each series. If in doubt, it only warns."""
     words = [c for c in roles.values if sheet.columns[c].dtype == object]
-    spare, mixed, sure = words if roles.channel is None else roles.spare, [], False
+    spare, sure = words if roles.channel is None else roles.spare, dict[int, bool]()
     for c in [] if sheet.request.link_column else columns.labelled(sheet, spare):
         codes, labels = pd.factorize(sheet.columns[c], use_na_sentinel=False)
-        if 2 <= len(labels) <= np.bincount(series).max() / 2:
+        if len(labels) > 1 and (cycles := np.bincount(series).max() / len(labels)) >= 2:
             rows = pd.Series(codes[at := seconds.argsort(kind="stable")]).groupby(
                 series[at]
             )
@@ -63,44 +63,42 @@ def _unnamed_links(sheet: Sheet, roles: Roles, series: Ints, seconds: Floats) ->
             # A measured number changes from line to line too; a link's name seldom does.
             name = labels.dtype == object or np.mean(np.diff(codes) == 0) > stay + 0.2
             if (turns := stay < 0.2 and back > 0.7) or (name and stay < 0.8):
-                mixed, sure = [*mixed, c], sure or turns or c in words
-    if not mixed or sure or pd.MultiIndex.from_arrays([series, seconds]).has_duplicates:
-        return mixed
-    fix = flag("link_column", *(c + 1 for c in roles.link + mixed))
-    sheet.request.warn(f"If {sheet.label(mixed[0])} names links, add {fix} to part them.")
+                sure[c] = (turns and cycles >= 3) or c in words
+    if not sure or any(sure.values()) or pd.Index(seconds + 1j * series).has_duplicates:
+        return [*sure]
+    fix = flag("link_column", *(c + 1 for c in [*roles.link, *sure]))
+    sheet.request.warn(f"If {sheet.label(min(sure))} names links, add {fix} to part them.")
     return []
 
 
-def _wanted(names: list[str], request: Request) -> Ints:
+def _wanted(names: list[str], request: Request) -> tuple[Ints, list[str]]:
     numbers = np.array([cells.hertz(re.sub(r"^\D+", "", name)) for name in names])
     menu = f"one of {', '.join(map(cells.quote, names[:32]))}, or a range of their numbers"
     only, out = request.matches(names, numbers, menu)
-    words = [x for x, kept in zip(names, only & ~out) if kept and not re.search(r"\d", x)]
-    numbered = np.sum(only & ~out) - len(words) > 1
-    if odd := [x for x in words if numbered or cells.suggests(x, "summary")]:
+    names = [x for x, kept in zip(names, only & ~out) if kept]
+    words = [x for x in names if not re.search(r"\d", x)]
+    if odd := [x for x in words if len(names) > len(words) + 1 or cells.suggests(x, "sum")]:
         request.warn(f"If {odd[0]!r} is no channel, add {flag('exclude', *odd)}.")
-    return np.flatnonzero(only & ~out)
+    return np.flatnonzero(only & ~out), names
 
 
-def _wide(sheet: Sheet, roles: Roles) -> Readings:
-    sheet.request.notes["Format"] = "wide table"
+def _wide(sheet: Sheet, roles: Roles, request: Request) -> Readings:
+    request.notes["Format"] = "wide table"
     clock, arm = times.read(sheet, roles.time), np.zeros(len(sheet.lines), int)
     link, chosen = _links(sheet, roles, arm, clock.seconds)
     free = [c for c in roles.values if c not in roles.link]
-    titles = [sheet.name(c) or str(n) for n, c in enumerate(free)]
-    wanted = _wanted(titles, sheet.request)
-    free, names = [free[n] for n in wanted], [titles[n] for n in wanted]
+    wanted, names = _wanted([sheet.name(c) or str(n) for n, c in enumerate(free)], request)
+    free = [free[n] for n in wanted]
     if (twice := pd.Index(names).duplicated()).any():
         c = free[twice.argmax()]
         raise ValueError(f"{sheet.label(c)} repeats a name: add `--ignore {c + 1}`.")
     sheet.keep(mine := link == chosen)
-    order, _ = times.in_order(sheet, clock._replace(seconds=clock.seconds[mine]), arm[mine])
-    values = sheet.take(free, order)
-    return Readings(values, names, lambda t, j: sheet.where(order[t], free[j]))
+    at, _ = times.in_order(sheet, clock._replace(seconds=clock.seconds[mine]), arm[mine])
+    return Readings(sheet.take(free, at), names, lambda t, j: sheet.where(at[t], free[j]))
 
 
-def _long(sheet: Sheet, roles: Roles) -> Readings:
-    request, channel, (value,) = sheet.request, roles.channel or 0, roles.values
+def _long(sheet: Sheet, roles: Roles, request: Request) -> Readings:
+    channel, (value,) = roles.channel or 0, roles.values
     request.notes["Format"] = f"long table by {sheet.label(channel)}"
     request.notes["Values"] = sheet.label(value)
     arm, names = cells.labels(sheet.coded.get(channel, sheet.columns[channel]))
@@ -110,16 +108,16 @@ def _long(sheet: Sheet, roles: Roles) -> Readings:
     if roles.link and 0 < vague.mean() < 1:
         request.warn(f"Left out {vague.sum():,} row(s) that name no one channel.")
         sheet.keep(~vague)
-        return _long(sheet, roles)
+        return _long(sheet, roles, request)
     sheet.refuse(vague, channel, "is not one channel: a replay needs a row for each")
     clock = times.read(sheet, roles.time)
     link, chosen = _links(sheet, roles, arm, clock.seconds)
     order, seconds = times.in_order(sheet, clock, series := link * len(names) + arm)
-    link, arm, series, tick = link[order], arm[order], series[order], clock.tick
+    link, arm, tick = link[order], arm[order], clock.tick
     for c in columns.named(sheet, roles.spare, "round"):  # the file may number its rounds
-        stated = pd.factorize(sheet.columns[c][order])[0].astype(float)
-        if np.all(np.diff(stated) >= 0) and rounds.Records(stated, series, 0).period == 1:
-            seconds, tick = stated, 0
+        nth = pd.factorize(sheet.columns[c][order])[0].astype(float)
+        if np.all(np.diff(nth) >= 0) and rounds.Records(nth, series[order], 0).period == 1:
+            seconds, tick = nth, 0
     if (when := rounds.shared(seconds, link, arm, tick, mine := link == chosen)) is None:
         order, seconds, arm, mine = (x[mine] for x in (order, seconds, arm, mine))
         records = rounds.Records(seconds, pd.factorize(arm, sort=True)[0], tick)
@@ -127,15 +125,15 @@ def _long(sheet: Sheet, roles: Roles) -> Readings:
     source.check_size(int(when.max()) + 1, len(names))
     rows = np.full((when.max() + 1, len(names)), -1)
     rows[when[mine], arm[mine]] = order[mine]
-    wanted = _wanted(names, request)
-    rows, names = rows[:, wanted], [names[n] for n in wanted]
+    wanted, names = _wanted(names, request)
+    rows = rows[:, wanted]
 
     def where(t: int, j: int) -> str:
         line = sheet.lines[rows[t, j] if rows[t, j] >= 0 else order[np.argmax(when == t)]]
         return f"line {line}: in its round, channel {cells.quote(names[j])}"
 
     values = np.append(sheet.numbers(value), np.nan)[rows]
-    return Readings(values, names, where, title=sheet.name(value))
+    return Readings(values, names, where, titles=[sheet.name(value)])
 
 
 def _rounds(sheet: Sheet, roles: Roles, records: rounds.Records, order: Ints) -> Ints:
@@ -144,9 +142,8 @@ def _rounds(sheet: Sheet, roles: Roles, records: rounds.Records, order: Ints) ->
         pair = records.periods.argmin()
         one, other = sheet.lines[order[[records.earlier[pair], records.later[pair]]]]
         raise ValueError(
-            f"line {other}: line {one} has the same time and channel: delete one. If they "
-            "are of two links, name their column with `--link-column`. If the clock is too "
-            "coarse, add `--time-column none` to take the rows in the file's order."
+            f"line {other}: line {one} has the same time and channel: delete one. If they are "
+            "of two links, give `--link-column`. If the clock is coarse, add `--time-column none`."
         )
     request, alone = sheet.request, records.gaps.all()  # no two rows share a time
     decided = columns.named(sheet, range(len(sheet.columns)), "choice")

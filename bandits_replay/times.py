@@ -69,19 +69,19 @@ def _check_resets(sheet: Sheet, clock: Clock, series: Ints, rows: Ints) -> None:
     # Summer time ends early on a Sunday, and repeats one hour.
     hours = seconds[back] // 3600
     autumn = np.isin(hours % 168, (73, 74, 75)) & (hours == seconds[back - 1] // 3600)
-    repeats = not series.any() and pd.Index(seconds).has_duplicates
-    ask = repeats or (autumn.all() and seconds.min() > 1e9)
+    tied = pd.Index(seconds).has_duplicates
+    ask = (tied and not series.any()) or (autumn.all() and seconds.min() > 1e9)
     if not back.size or not (ask or len(back) <= len(seconds) / 8):
         return
     # Rows sorted by another column go back to the very start, and fill each other's gaps.
     restart = all(steps[back - 1] < -0.75 * np.ptp(seconds)) and not np.any(seconds % 1)
-    order, run = np.lexsort((seconds, series)), np.cumsum(np.r_[0, steps < 0])
+    run = np.cumsum(np.r_[0, steps < 0])[order := np.lexsort((seconds, series))]
     crowded = np.abs(np.diff(seconds[order])) < 0.75 * np.abs(steps).min()
     trouble = (
         f"{sheet.where(rows[back].min(), clock.column)} goes back, as when a clock is reset or "
         "summer time ends: add `--keep-order` if the rows are in the order measured, or `--sort`"
     )
-    if ask or np.count_nonzero(crowded if restart else np.diff(run[order])) > 3 * len(back):
+    if ask or np.sum(crowded if restart or tied else np.diff(run) != 0) > 3 * len(back):
         raise ValueError(f"{trouble} to sort them.")
     sheet.request.warn(f"Sorted the rows, but {trouble} if not.")
 

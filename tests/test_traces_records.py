@@ -107,6 +107,15 @@ def test_a_scan_sorted_in_a_spreadsheet(by):
     assert np.array_equal(read(frame.to_csv(index=False)).rewards, x)
 
 
+@pytest.mark.filterwarnings("ignore:Sorted the rows")
+def test_snapshots_sorted_by_their_few_values():
+    for seed in range(9):
+        x = np.random.default_rng(seed).integers(2, size=(12, 4))
+        rows = sorted((v, stamp(60 * t), j) for (t, j), v in np.ndenumerate(x))
+        text = "".join(f"{at},{j},{v}\n" for v, at, j in rows)
+        assert np.array_equal(read("time,channel,pdr\n" + text).rewards, x)
+
+
 def test_without_times_each_channel_has_its_rows_in_order():
     text = "channel,pdr\na,0.1\na,0.3\nb,0.2\nb,0.4\n"
     assert read(text).rewards.tolist() == [[0.1, 0.2], [0.3, 0.4]]
@@ -247,6 +256,15 @@ def test_a_file_that_numbers_its_rounds_is_believed():
     assert read(text, missing=0).rewards.tolist() == [[0.1, 0.2], [0.3, 0], [0, 0.4]]
 
 
+def test_a_full_grid_is_not_cut_at_its_pauses():
+    """Zeros that are filled in afterwards have the time of their round's first row."""
+    x = values(12, 4) * (values(6, 8).reshape(12, 4) > 0.25)[::-1]
+    x[:, 0], x[3, 3], x[4, 3] = 0.5, 0.5, 0
+    rows = sorted((132 * t + 33 * j * bool(v), j, v) for (t, j), v in np.ndenumerate(x))
+    text = "".join(f"{stamp(at)},{j},{v}\n" for at, j, v in rows)
+    assert np.array_equal(read("time,channel,pdr\n" + text).rewards, x)
+
+
 def test_links_measured_one_after_another_share_no_rounds():
     x = values(24, 3)
     rows = (
@@ -275,10 +293,12 @@ def test_links_under_names_that_say_nothing():
             for (t, n, j), v in np.ndenumerate(x)
         )
 
-    for text in table("von,nach", 0), table("node,port", 0), table("node,port", 9):
+    for text in table("von,nach", 0), table("node,port", 0):
         assert np.array_equal(read(text, link=(1, 2)).rewards, x[:, 3])
     with pytest.warns(UserWarning, match=r"'von'.*links.*link_column=\[2, 3\]"):
         read(table("von,nach", 9))
+    with pytest.warns(UserWarning, match=r"'port'.*links.*link_column=\[2, 3\]"):
+        read(table("node,port", 9), link=1)
     chosen = read(table("von,nach", 9), link_column=[2, 3], link=(1, 2))
     assert np.array_equal(chosen.rewards, x[:, 3])
 
@@ -450,7 +470,9 @@ ADVISED = {
         values(8, 2)[0].tolist(),
     ),
 }
-VALUE = r"(?:'[^']*'|\"'\")+|-?[\d.,]*\d\w*(?::\w+)?|[bd]\b|-yard|none|drop|lower"
+VALUE = (
+    r"(?:'[^']*'|\"'\")+|-?[\d.,]*\d\w*(?::\w+)?|[bd]\b|-yard|none|drop|lower|Max|rain|all"
+)
 FLAGS = rf"--[a-z-]+(?:[ =](?:{VALUE}))*"
 KEYWORD = r"\b[a-z_]+=(?:\[.*?\]|\(.*?\)|'.*?'|\w+)"
 
