@@ -106,8 +106,7 @@ def _mark(body: Row, separator: str, given: str | None) -> str:
     commas = [cell for cell in body if "," in cell and _numbers([cell])]
     sure = separator == ";" or not all(map(cells.GROUPED.fullmatch, commas))
     points = sum("." in cell and bool(_numbers([cell])) for cell in body) if commas else 0
-    comma = given == "comma" if given else sure and len(commas) > points
-    return "," if comma else "."
+    return "," if given == "comma" or (not given and sure and len(commas) > points) else "."
 
 
 def _header(rows: dict[int, Row], width: int, header: int | None) -> tuple[int, int]:

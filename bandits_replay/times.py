@@ -73,15 +73,16 @@ def _check_resets(sheet: Sheet, clock: Clock, series: Ints, rows: Ints) -> None:
     ask = (tied and not series.any()) or (autumn.all() and seconds.min() > 1e9)
     if not back.size or not (ask or len(back) <= len(seconds) / 8):
         return
-    # Rows sorted by another column go back to the very start, and fill each other's gaps.
-    restart = all(steps[back - 1] < -0.75 * np.ptp(seconds)) and not np.any(seconds % 1)
+    # Rows sorted by another column fill each other's gaps; a reset crowds a steady clock.
     run = np.cumsum(np.r_[0, steps < 0])[order := np.lexsort((seconds, series))]
-    crowded = np.abs(np.diff(seconds[order])) < 0.75 * np.abs(steps).min()
+    gaps, least = np.abs(np.diff(seconds[order])), np.abs(steps).min()
+    restart = all(steps[back - 1] < -0.75 * np.ptp(seconds)) and not np.any(seconds % 1)
+    steady = restart or tied or np.median(gaps) < 2 * least
     trouble = (
         f"{sheet.where(rows[back].min(), clock.column)} goes back, as when a clock is reset or "
         "summer time ends: add `--keep-order` if the rows are in the order measured, or `--sort`"
     )
-    if ask or np.sum(crowded if restart or tied else np.diff(run) != 0) > 3 * len(back):
+    if ask or np.sum(gaps < 0.75 * least if steady else np.diff(run) != 0) > 3 * len(back):
         raise ValueError(f"{trouble} to sort them.")
     sheet.request.warn(f"Sorted the rows, but {trouble} if not.")
 

@@ -114,6 +114,10 @@ def test_snapshots_sorted_by_their_few_values():
         rows = sorted((v, stamp(60 * t), j) for (t, j), v in np.ndenumerate(x))
         text = "".join(f"{at},{j},{v}\n" for v, at, j in rows)
         assert np.array_equal(read("time,channel,pdr\n" + text).rewards, x)
+        wide = pd.DataFrame(x, map(stamp, range(0, 720, 60)), [*"abcd"]).rename_axis("t")
+        assert np.array_equal(
+            read(wide.sort_values("a", kind="stable").to_csv()).rewards, x
+        )
 
 
 def test_without_times_each_channel_has_its_rows_in_order():
