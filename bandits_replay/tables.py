@@ -104,7 +104,7 @@ def _long(sheet: Sheet, roles: Roles, request: Request) -> Readings:
     arm, names = cells.labels(sheet.coded.get(channel, sheet.columns[channel]))
     # A k7 file may give no channel, a list or a range, for a row that sums up several.
     ranges = bool(roles.link) and (len(names) == 1 or any(map(str.isdecimal, names)))
-    vague = pd.Index(names).str.fullmatch(r"|\[.*\]" + r"|\d+-\d+" * ranges)[arm]
+    vague = pd.Index(names, object).str.fullmatch(r"|\[.*\]" + r"|\d+-\d+" * ranges)[arm]
     if roles.link and 0 < vague.mean() < 1:
         request.warn(f"Left out {vague.sum():,} row(s) that name no one channel.")
         sheet.keep(~vague)
