@@ -88,7 +88,7 @@ def are_labels(values: np.ndarray) -> bool:
     """Whether a column holds words or whole numbers, as the names of things are."""
     if values.dtype == object:
         return any(number(str(x).strip(" %")) is None for x in values[:9])
-    return not np.any(np.modf(values)[0] > 0)
+    return values.dtype.kind != "f" or not np.any(np.modf(values)[0] > 0)
 
 
 def labels(values: np.ndarray) -> tuple[Ints, list[str]]:

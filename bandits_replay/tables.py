@@ -56,14 +56,14 @@ def _unnamed_links(sheet: Sheet, roles: Roles, series: Ints, seconds: Floats) ->
     for c in [] if sheet.request.link_column else columns.labelled(sheet, spare):
         codes, labels = pd.factorize(sheet.columns[c], use_na_sentinel=False)
         if len(labels) > 1 and (cycles := np.bincount(series).max() / len(labels)) >= 2:
-            rows = pd.Series(codes[at := seconds.argsort(kind="stable")]).groupby(
-                series[at]
-            )
+            at = np.argsort(seconds, kind="stable")[:10_000]  # the first rows are enough
+            rows = pd.Series(codes[at]).groupby(series[at])
             stay, back = (rows.diff(n).dropna().eq(0).mean() for n in (1, len(labels)))
             # A measured number changes from line to line too; a link's name seldom does.
             name = labels.dtype == object or np.mean(np.diff(codes) == 0) > stay + 0.2
             if (turns := stay < 0.2 and back > 0.7) or (name and stay < 0.8):
                 sure[c] = (turns and cycles >= 3) or c in words
+    # Two rows of one time and series settle the doubt.
     if not sure or any(sure.values()) or pd.Index(seconds + 1j * series).has_duplicates:
         return [*sure]
     fix = flag("link_column", *(c + 1 for c in [*roles.link, *sure]))

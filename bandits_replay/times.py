@@ -42,7 +42,7 @@ def read(sheet: Sheet, columns: list[int]) -> Clock:
         ranks = pd.DataFrame(keys).groupby(columns, sort=not keep).ngroup()
         return Clock(ranks.to_numpy(float), 1, last)
     stamped = kinds[-1] in "Mm" or seconds.min() > 1e9
-    ticks = (x for x in (60, 1) if stamped and not np.modf(seconds / x)[0].any())
+    ticks = (x for x in (60, 1) if stamped and np.all(np.rint(seconds / x) == seconds / x))
     return Clock(seconds, next(ticks, 0), last)
 
 
