@@ -20,7 +20,8 @@ _WORDS = {"true": 1.0, "false": 0.0, "-1.#j": -math.inf, "1.#j": math.inf}  # Wi
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 CLOCK = re.compile(r"(\d{1,7}):(\d\d)(?::(\d\d))?(?:[.,](\d+))? ?(?:([ap])m)?", re.I)
 DATE = re.compile(
-    r"\d{1,4}([-/.]) ?\d\d?\1 ?\d{1,4}|\d{8}T\d|\d\d?\.?[- ][a-z]{3,9}[-,. ]+\d\d"
+    r"(?!\w\w(?:-\w\w){5}|\d+(?:\.\d+){3}$)"  # MAC and IP addresses start as dates do
+    r"\d{1,4}([-/.]) ?\d\d?\1 ?\d{1,4}|\d{8}[T_]\d|\d\d?\.?[- ][a-z]{3,9}[-,. ]+\d\d"
     r"|([a-z]{3,9},? )?(\d\d? )?(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6}\.? +"
     r"(\d\d?,? +)?\d\d\d?\d?(:|(?<=\d{4}))",
     re.I,
@@ -33,15 +34,17 @@ _ROLES = {
     "index": r"(index|idx|id|row|round|step|sample|slot|timeslot|timestep|seq|sequence|sweep"
     r"|frame|packet|snapshot|trial|iteration|tick|asn|no|nr|n|i)( (id|no|nr|num|number|index))?"
     r"|unnamed 0|",
+    "round": r"(round|sweep|scan|snapshot|cycle|transaction)( (id|no|nr|number|index))?",
     "channel": r"(channels?|chan|ch|arm|band|freq|frequency|kanal|canal)"
     r"( (id|no|nr|number|name|index|[kmg]?hz))?",
     "value": r"value|reward|pdr|prr",
     "outcome": r"(.* )?(reward|payoff|outcome|feedback)|value|pdr|prr|success|ack|gain|won|r t",
     "choice": r"(\D* )?(action|choice|chosen|selected|played|pick(ed)?|pulled|decision)( \D*)?",
     "sender": r"(src|source|sender|transmitter|from|node)( (id|mac|addr|node))?|tx (id|node)",
-    "link": r"(link|dst|dest|destination|receiver|to|neighbou?r|peer|device|mac)"
+    "link": r"(link|dst|dest|destination|receiver|to|neighbou?r|peer|device|mac|sensor|mote)"
     r"( (id|name|mac|addr|address|node))?|rx (id|node)",
     "remark": r"(notes?|remarks?|comments?|description|bemerkung(en)?|kommentar)",
+    "sum": r"all|total|sum|mean|average|avg|median|max(imum)?|min(imum)?|best",
     "loss": r"(.* )?(loss|losses|lost|errors?|occupancy)(\d+| .*)?|per|ber",
 }
 
@@ -65,8 +68,7 @@ def hertz(cell: object) -> float:
 
 
 def is_time(cell: object) -> bool:
-    text = str(cell).strip()
-    return bool(DATE.match(text) or CLOCK.fullmatch(text))
+    return bool(DATE.match(text := str(cell).strip()) or CLOCK.fullmatch(text))
 
 
 def suggests(name: str, *roles: str) -> bool:
@@ -86,7 +88,7 @@ def are_labels(values: np.ndarray) -> bool:
     """Whether a column holds words or whole numbers, as the names of things are."""
     if values.dtype == object:
         return any(number(str(x).strip(" %")) is None for x in values[:9])
-    return not np.any(np.modf(values)[0] > 0)
+    return values.dtype.kind != "f" or not np.any(np.modf(values)[0] > 0)
 
 
 def labels(values: np.ndarray) -> tuple[Ints, list[str]]:

@@ -1,9 +1,8 @@
 """What `inspect` and `replay` print."""
 
-import csv
 import re
 from collections.abc import Iterable, Sequence
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -44,12 +43,6 @@ def describe(file: str, table: Table, request: Request) -> dict[str, Any]:
         "arm_means": means.tolist(),
         "best_fixed": {"channel": names[means.argmax()], "mean_reward": float(means.max())},
     }
-
-
-def rewards_csv(table: Table, file: IO[str]) -> None:
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(as_text, table.arm_names or ()))
-    writer.writerows(row.tolist() for row in table.rewards)
 
 
 def aligned(rows: Iterable[Sequence[object]]) -> str:

@@ -73,11 +73,11 @@ class Sheet:
                 self.refuse(codes == code, column, str(error))
         return parsed[codes]
 
-    def take(self, columns: Sequence[int]) -> Floats:
+    def take(self, columns: Sequence[int], rows: Ints | slice = slice(None)) -> Floats:
         """Move columns of numbers out into one array, so that memory holds them once."""
         values = np.empty((len(columns), len(self.lines)))
         for n, column in enumerate(columns):
-            values[n], self.columns[column] = self.numbers(column), np.empty(0)
+            values[n], self.columns[column] = self.numbers(column)[rows], np.empty(0)
         return values.T
 
     def _number(self, cell: object, column: int) -> float:
@@ -96,7 +96,8 @@ class Sheet:
 
 def read(data: bytes, request: Request) -> Sheet:
     if data.startswith(b"\x93NUMPY"):
-        columns = list(source.array(data).T.astype(float, order="C"))
+        x = source.array(data).T  # turned a block at a time, which suits the cache
+        columns = [*np.concatenate(np.array_split(x, 256, 1), 1, out=np.empty(x.shape))]
         return Sheet(columns, np.arange(len(columns[0])) + 1, Layout(), request, {})
     layout = find(text := source.text(data, request), request)
     count, fields, tail = _survey(text, layout)

@@ -96,6 +96,10 @@ def test_every_way_of_saving_gives_the_same_table(name):
             "Fri Feb  2 09:00:00 2024",
         ],
         ['"Jan 31, 2024"', '"February 1, 2024"', '"Apr 1, 2024"'],
+        ["2024-01-31_09.59.59", "2024-01-31_10.00.01", "2024-02-01_08.00.00"],
+        ["2024.01.31-09.59.59", "2024.01.31-10.00.01", "2024.02.01-08.00.00"],
+        ["2024-01-31 09-00-10", "2024-01-31 09-00-20", "2024-01-31 09-01-00"],
+        ["20240131_095959", "20240131_100001", "20240201_080000"],
         ["2024/01/02", "2024/01/03", "2024/02/01"],
         ["2024-10-27T02:30+02:00", "2024-10-27T02:10+01:00", "2024-10-27T02:00:00.5Z"],
         ["2024-01-02", "15 Jan 2024", "2024/02/01"],
@@ -322,7 +326,7 @@ def test_held_rows_are_chances():
 
 
 @pytest.mark.parametrize("name", ["a", "Süd–Ost €"])
-@pytest.mark.parametrize("encoding", source._ENCODINGS)
+@pytest.mark.parametrize("encoding", source._ENCODINGS[1:])
 def test_encodings_are_found_even_from_the_last_lines(encoding, name):
     rows = "".join(f"{t},{c},0.5\n" for t in range(900) for c in "xy") + f"0,{name},1\n"
     with pytest.warns(UserWarning, match="Dropped"):

@@ -107,6 +107,19 @@ def test_a_scan_sorted_in_a_spreadsheet(by):
     assert np.array_equal(read(frame.to_csv(index=False)).rewards, x)
 
 
+@pytest.mark.filterwarnings("ignore:Sorted the rows")
+def test_snapshots_sorted_by_their_few_values():
+    for seed in range(9):
+        x = np.random.default_rng(seed).integers(2, size=(12, 4))
+        rows = sorted((v, stamp(60 * t), j) for (t, j), v in np.ndenumerate(x))
+        text = "".join(f"{at},{j},{v}\n" for v, at, j in rows)
+        assert np.array_equal(read("time,channel,pdr\n" + text).rewards, x)
+        wide = pd.DataFrame(x, map(stamp, range(0, 720, 60)), [*"abcd"]).rename_axis("t")
+        assert np.array_equal(
+            read(wide.sort_values("a", kind="stable").to_csv()).rewards, x
+        )
+
+
 def test_without_times_each_channel_has_its_rows_in_order():
     text = "channel,pdr\na,0.1\na,0.3\nb,0.2\nb,0.4\n"
     assert read(text).rewards.tolist() == [[0.1, 0.2], [0.3, 0.4]]
@@ -137,9 +150,28 @@ def test_a_clock_reset_is_refused_but_files_joined_out_of_order_are_sorted():
     reset = [f"{stamp(t)},{t / 1000},0\n" for t in range(155, 250, 10)]
     with pytest.raises(ValueError, match="line 22, column 1.*goes back"):
         read("".join(["t,ch1,ch2\n", *rows, *reset]))
-    for text, sort in (rows + reset, True), (rows[9:] + rows[:9], False):
-        table = read("".join(["t,ch1,ch2\n", *text]), sort=sort)
+    for text in rows + reset, rows[9:] + rows[:9]:
+        table = read("".join(["t,ch1,ch2\n", *text]), sort=True)
         assert np.all(np.diff(table.rewards[:, 0]) > 0)
+    with pytest.warns(UserWarning, match="Sorted the rows, but line 13.*keep_order=True"):
+        table = read("".join(["t,ch1,ch2\n", *rows[9:], *rows[:9]]))
+    assert np.all(np.diff(table.rewards[:, 0]) > 0)
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [1000 * t + 37 for t in range(20)] + [1000 * t + 412 for t in range(12)],
+        [stamp(1800.25 * t, "2024-10-26 20:00:01", "%F %T.%f") for t in range(32)],
+    ],
+    ids=["milliseconds since a restart", "autumn, with fractions of a second"],
+)
+def test_other_clocks_that_go_back(times):
+    x = values(32, 2)
+    text = "time,a,b\n" + "".join(f"{t},{a},{b}\n" for t, (a, b) in zip(times, x))
+    with pytest.raises(ValueError, match="goes back"):
+        read(text)
+    assert np.array_equal(read(text, keep_order=True).rewards, x)
 
 
 def test_the_spring_hour_may_fall_inside_a_round():
@@ -182,6 +214,97 @@ def test_each_link_of_a_k7_file():
     with pytest.warns(UserWarning, match="Left out 2 row"):
         more = f"{stamp(0)},0,1,,,0.0,\n{stamp(0)},0,1,[11;12],,0.0,\n"
         assert read(older + more, link=(0, 1)).arm_names == ("11", "12", "13")
+
+
+@pytest.mark.parametrize(
+    "form", ["02-11-22-ff-03-a{}-94-75", "02:11:22:00:00:0{}", "10.0.0.{}"]
+)
+def test_addresses_name_links_and_are_no_dates(form):
+    a, b, c = map(form.format, range(3))
+    nodes = {"0": a, "1": b, "2": c}
+    text = re.sub(r"(?<=,)[012](?=,)", lambda x: nodes[x[0]], k7())
+    with pytest.raises(ValueError, match="4 link"):
+        read(text, missing=0)
+    assert np.array_equal(read(text, link=(b, c), missing=0).rewards, PDR[:, 3])
+
+
+@pytest.mark.parametrize("several", ["11-13", "[11;12;13]"])
+def test_rows_that_sum_up_channels_are_no_channel(several):
+    *head, body = k7().split("\n", 2)
+    sums = "".join(f"{stamp(0)},0,{n},{several},-70,1,100\n" for n in range(1, 250))
+    with pytest.warns(UserWarning, match="Left out 249 row"):
+        table = read("\n".join([*head, sums + body]), link=(0, 1))
+    assert np.array_equal(table.rewards, PDR[:, 0])
+    with pytest.raises(ValueError, match="line 3.*is not one channel"):
+        read("\n".join([*head, sums]))
+
+
+def test_bands_may_be_the_channels():
+    assert read("t,node,channel,pdr\n1,a,1-5,0\n1,a,6-9,1\n").arm_names == ("1-5", "6-9")
+
+
+def test_a_file_that_numbers_its_rounds_is_believed():
+    """k7's filler stamps a link's zeros with the time of its first row in the round."""
+    pdr = PDR * (values(12, 8).reshape(8, 4, 3) > 0.3)
+    rows = [
+        (132 * t + 44 * j * bool(x) + 11 * n, *LINKS[n], 11 + j, x, t)
+        for (t, n, j), x in np.ndenumerate(pdr)
+        if pdr[t, n].any()
+    ]
+    text = "time,src,dst,channel,pdr,transaction_id\n" + "".join(
+        f"{stamp(at)},{','.join(map(str, rest))}\n" for at, *rest in sorted(rows)
+    )
+    for n, link in enumerate(LINKS):
+        assert np.array_equal(read(text, link=link, missing=0).rewards, pdr[:, n])
+    text = "time,sweep,channel,pdr\n1,7,a,0.1\n2,7,b,0.2\n3,8,a,0.3\n4,9,b,0.4\n"
+    assert read(text, missing=0).rewards.tolist() == [[0.1, 0.2], [0.3, 0], [0, 0.4]]
+
+
+def test_a_full_grid_is_not_cut_at_its_pauses():
+    """Zeros that are filled in afterwards have the time of their round's first row."""
+    x = values(12, 4) * (values(6, 8).reshape(12, 4) > 0.25)[::-1]
+    x[:, 0], x[3, 3], x[4, 3] = 0.5, 0.5, 0
+    rows = sorted((132 * t + 33 * j * bool(v), j, v) for (t, j), v in np.ndenumerate(x))
+    text = "".join(f"{stamp(at)},{j},{v}\n" for at, j, v in rows)
+    assert np.array_equal(read("time,channel,pdr\n" + text).rewards, x)
+
+
+def test_links_measured_one_after_another_share_no_rounds():
+    x = values(24, 3)
+    rows = (
+        f"{stamp(900 * t)},{'ab'[t >= 20]},{j},{v}\n" for (t, j), v in np.ndenumerate(x)
+    )
+    text = "time,node,channel,pdr\n" + "".join(rows)
+    assert np.array_equal(read(text, link="a", missing=0).rewards, x[:20])
+    assert np.array_equal(read(text, link="b", missing=0).rewards, x[20:])
+
+
+def test_logs_of_several_nodes_or_with_a_coarse_clock_are_refused():
+    rows = [f"{t},{n},{11 + (t % 9 == 4)},1\n" for t in range(40) for n in "ab"]
+    with pytest.raises(ValueError, match="log of decisions"):
+        read("time,node,channel,ack\n" + "".join(rows), link="a", missing=0)
+    with pytest.raises(ValueError, match="log of decisions"):
+        read(log("time,action,reward", times=[1] * 40), time_column="none", missing=0)
+
+
+def test_links_under_names_that_say_nothing():
+    pairs = [(a, b) for a in range(3) for b in range(3) if a != b]
+    x = values(5, 18).reshape(5, 6, 3)
+
+    def table(header, step):
+        return f"time,{header},channel,pdr\n" + "".join(
+            f"{600 * t + step * (3 * n + j)},{pairs[n][0]},{pairs[n][1]},{j},{v}\n"
+            for (t, n, j), v in np.ndenumerate(x)
+        )
+
+    for text in table("von,nach", 0), table("node,port", 0):
+        assert np.array_equal(read(text, link=(1, 2)).rewards, x[:, 3])
+    with pytest.warns(UserWarning, match=r"'von'.*links.*link_column=\[2, 3\]"):
+        read(table("von,nach", 9))
+    with pytest.warns(UserWarning, match=r"'port'.*links.*link_column=\[2, 3\]"):
+        read(table("node,port", 9), link=1)
+    chosen = read(table("von,nach", 9), link_column=[2, 3], link=(1, 2))
+    assert np.array_equal(chosen.rewards, x[:, 3])
 
 
 def test_inspect_lists_what_there_is_to_choose(inspect):
@@ -337,6 +460,10 @@ ADVISED = {
     "a dead hop": (dead("nan").replace("-99.00", "-98.50"), [0.5, 0.5]),
     "a silent hop": (dead("-inf").replace("-99.00", "-98.50"), [0.5, 0.5]),
     "an empty channel": ("t,ch,pdr\n1,a,1\n1,b c,\n1,d,0\n", [1, 0]),
+    "a column of maxima": ("t,wifi,lte,Max\n1,0.5,1,1\n", [0.5, 1]),
+    "a column of weather": ("t,rain,ch11,ch12\n1,1,0.5,0\n", [0.5, 0]),
+    "rows of means": ("t,channel,pdr\n1,11,0\n1,12,1\n1,all,0.5\n", [0, 1]),
+    "a packet counted twice": ("a,b\n1.01,0.5\n" + "0,1\n" * 9, [1, 0.5]),
     "an empty column": ("a,b,c,d\n1,,0,\n0,,0,\n", [1, 0]),
     "no whole round": ("a,b\n,0.5\n1,\n", [0, 0.5]),
     "two values": ("t,ch,x,y\n1,a,0,1\n1,b,1,0\n", [0, 1]),
@@ -347,11 +474,14 @@ ADVISED = {
         values(8, 2)[0].tolist(),
     ),
 }
-VALUE = r"(?:'[^']*'|\"'\")+|-?[\d.,]*\d\w*(?::\w+)?|[bd]\b|-yard|none|drop|lower"
+VALUE = (
+    r"(?:'[^']*'|\"'\")+|-?[\d.,]*\d\w*(?::\w+)?|[bd]\b|-yard|none|drop|lower|Max|rain|all"
+)
 FLAGS = rf"--[a-z-]+(?:[ =](?:{VALUE}))*"
 KEYWORD = r"\b[a-z_]+=(?:\[.*?\]|\(.*?\)|'.*?'|\w+)"
 
 
+@pytest.mark.filterwarnings("ignore:Clipped")
 @pytest.mark.filterwarnings("error:.*never have been measured")
 @pytest.mark.parametrize("name", ADVISED)
 def test_advice_works_as_typed(name, inspect):
