@@ -51,7 +51,7 @@ def find(text: IO[str], request: Request) -> Layout:
     if not lengths:
         raise ValueError("it has no rows of numbers: give a table or a capture of sweeps.")
     width = max(lengths, key=lambda n: (n > 1, lengths[n], n))
-    if sweeps := any(map(_is_sweep, below.values())):
+    if sweeps := 2 * sum(map(_is_sweep, below.values())) > sum(lengths.values()):
         header, skip = 0, next(n for n, row in below.items() if _is_sweep(row)) - 1
     else:
         header, skip = _header(rows, width, request.header)
@@ -98,7 +98,7 @@ def _is_sweep(row: Row) -> bool:
     low, high, step = hertz
     # A spreadsheet may have turned the date and time into numbers.
     fits = abs(high - low - step * (len(row) - 6)) < 4 * step < low and low > 1e5
-    return high > max(low, 1000) and step > 0 and (cells.is_time(row[1]) or fits)
+    return high > 1000 and 0 < step < 2 * (high - low) and (cells.is_time(row[1]) or fits)
 
 
 def _mark(body: Row, separator: str, given: str | None) -> str:

@@ -511,3 +511,13 @@ def test_a_weak_link_in_grenoble():
     assert np.array_equal(
         read_trace(io.BytesIO(data), link=(1, 21), missing=0).rewards, expected
     )
+
+
+def test_a_table_of_dates_clocks_and_large_values_is_no_capture():
+    values = np.random.default_rng(0).integers(2000, 3000, (40, 6))
+    rows = [
+        f"2024-05-06,10:{n:02}:00,{','.join(map(str, x))}" for n, x in enumerate(values)
+    ]
+    text = "\n".join(["date,time,a,b,c,d,e,f", *rows, ""])
+    table = read(text, range=(0, 4000), better="higher")
+    np.testing.assert_allclose(table.rewards, values / 4000)
