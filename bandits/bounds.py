@@ -60,7 +60,9 @@ def _gaps(gaps: Sequence[float]) -> tuple[int, float, float]:
     return len(values) + 1, min(values), math.fsum(1 / gap for gap in values)
 
 
-def _ams(k: int, T: float, S: int, mu: Any, delta: float, v: Any, printed: bool) -> float:
+def _ams(
+    k: int, T: float, S: int, mu: float | None, delta: float, v: float | None, printed: bool
+) -> float:
     """The bound of Theorem 3, or with S = 0 that of Theorem 1."""
     mu = _checks.number("mu", k if mu is None else mu, 1, k)
     v = _checks.number("v", k if v is None else v, 1, k)

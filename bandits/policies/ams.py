@@ -59,8 +59,14 @@ class DecoupledExp3(Decoupled):
 
     def setup(self, arms: int, horizon: int | None) -> dict[str, Any]:
         """Every weight starts at 1. We keep their logarithms."""
-        tuning = inputs.admissible(self.tuning, arms, known(self, horizon))._asdict()
-        return tuning | {"reward_scale": self.reward_scale, "log_w": np.zeros(arms)}
+        eta, beta, gamma = inputs.admissible(self.tuning, arms, known(self, horizon))
+        return {
+            "eta": eta,
+            "beta": beta,
+            "gamma": gamma,
+            "reward_scale": self.reward_scale,
+            "log_w": np.zeros(arms),
+        }
 
     @staticmethod
     def distributions(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
@@ -118,7 +124,11 @@ class DecoupledExp3S(Decoupled):
     def setup(self, arms: int, horizon: int | None) -> dict[str, Any]:
         """The weights start equal. Only their ratios matter, so we keep Σw = 1."""
         k, T = arms, known(self, horizon)
-        return inputs.admissible(self.tuning, k, T)._asdict() | {
+        eta, beta, gamma = inputs.admissible(self.tuning, k, T)
+        return {
+            "eta": eta,
+            "beta": beta,
+            "gamma": gamma,
             "share": e / (k * T),  # the paper's eα/k, with α = 1/T
             "reward_scale": self.reward_scale,
             "w": np.full(k, 1 / k),
