@@ -20,12 +20,14 @@ from .folders import scratch, swap
 # the main branch they install the library, which Colab needs.
 _NOTEBOOKS = "notebooks"
 
+# Held here too: Sphinx's forked writers drop what `atexit` holds, which would tidy it up.
+_at_exit = ExitStack()
+atexit.register(_at_exit.close)
+
 
 def _prepare(app: Any, config: Any) -> None:
     root, target = Path(app.srcdir), Path(app.outdir)
-    stack = ExitStack()
-    atexit.register(stack.close)
-    folder = stack.enter_context(scratch(root))
+    folder = _at_exit.enter_context(scratch(root))
     source, extra, html = (folder / name for name in ("source", "extra", "html"))
     with options.reporting():
         asked = options.inherited()

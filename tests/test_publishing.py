@@ -81,7 +81,14 @@ def built(tmp_path_factory):
         "# Top\n\n<!-- gallery -->\n\n<!-- scoreboard -->\n"
     )
     write_chapter(root)
-    command("jupyter-book", "build", ".", cwd=root)
+    # Newer Pythons do this in Sphinx's forked writers, so have every version do it.
+    site = tmp_path_factory.mktemp("site")
+    (site / "sitecustomize.py").write_text(
+        "import atexit, os\n"
+        "if hasattr(os, 'fork'): os.register_at_fork(after_in_child=atexit._clear)\n"
+    )
+    settings = os.environ | {"PYTHONPATH": str(site)}
+    command("jupyter-book", "build", ".", cwd=root, env=settings)
     return root
 
 
