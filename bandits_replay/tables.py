@@ -62,7 +62,7 @@ def _unnamed_links(sheet: Sheet, roles: Roles, series: Ints, seconds: Floats) ->
             # A measured number changes from line to line too; a link's name seldom does.
             name = labels.dtype == object or np.mean(np.diff(codes) == 0) > stay + 0.2
             if (turns := stay < 0.2 and back > 0.7) or (name and stay < 0.8):
-                sure[c] = (turns and cycles >= 3) or c in words
+                sure[c] = bool(turns and cycles >= 3) or c in words
     # Two rows of one time and series settle the doubt.
     if not sure or any(sure.values()) or pd.Index(seconds + 1j * series).has_duplicates:
         return [*sure]

@@ -79,7 +79,7 @@ def _check_resets(sheet: Sheet, clock: Clock, series: Ints, rows: Ints) -> None:
     restart = all(steps[back - 1] < -0.75 * np.ptp(seconds)) and not np.any(seconds % 1)
     steady = restart or tied or np.median(gaps) < 2 * least
     trouble = (
-        f"{sheet.where(rows[back].min(), clock.column)} goes back, as when a clock is reset or "
+        f"{sheet.where(min(rows[back]), clock.column)} goes back, as when a clock is reset or "
         "summer time ends: add `--keep-order` if the rows are in the order measured, or `--sort`"
     )
     if ask or np.sum(gaps < 0.75 * least if steady else np.diff(run) != 0) > 3 * len(back):
