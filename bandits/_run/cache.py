@@ -33,14 +33,17 @@ class Cache:
         if self.folder and self.folder.is_file():
             raise ValueError(f"cache={str(folder)!r} is a file: give a folder.")
         self._entries: dict[Experiment, Path] = {}
+        self._warned = False
 
     def prepare(self, experiment: Experiment) -> Experiment:
         """The experiment as it must be run for its results to be kept, if they can be.
 
         Plain Python may read anything, and a timing is never the same twice.
         """
-        plain = isinstance(experiment, PlainExperiment)
-        if self.folder and not plain and SECONDS not in experiment.record:
+        unrepeatable = (
+            isinstance(experiment, PlainExperiment) or SECONDS in experiment.record
+        )
+        if self.folder and not unrepeatable:
             ours = identity.is_ours(type(experiment.environment))
             experiment = replace(experiment, stamped=not ours)
             self._entries[experiment] = self.folder / f"v{_VERSION}-{experiment.key()[:40]}"
@@ -83,12 +86,13 @@ class Cache:
             with _files.replacing(path) as scratch, scratch.open("wb") as file:
                 np.savez(file, allow_pickle=False, entry=_label(path), **arrays)
         except OSError as error:
-            self._entries.clear()
-            warnings.warn(
-                f"Results are not being cached in {self.folder}, but the run goes on. "
-                f"Free some space or choose a writable folder. ({error.strerror})",
-                stacklevel=5,
-            )
+            if not self._warned:
+                self._warned = True
+                warnings.warn(
+                    f"Results are not being cached in {self.folder}, but the run goes on. "
+                    f"Free some space or choose a writable folder. ({error.strerror})",
+                    stacklevel=5,
+                )
 
 
 def _label(path: Path) -> str:

@@ -146,7 +146,9 @@ def _arguments(maker: Any, here: Mapping[str, Any]) -> dict[str, Any]:
         return dict(here)
     for name, p in wanted.items():
         if name not in here and p.default is p.empty and p.kind is not p.VAR_POSITIONAL:
-            raise ValueError(f"{maker!r} needs {name!r}: add that name to `over`.")
+            raise ValueError(
+                f"{maker!r} needs {name!r}: add it to `over`, which has {list(here)}."
+            )
     return {name: value for name, value in here.items() if name in wanted}
 
 

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterator
 from concurrent import futures
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -113,14 +113,13 @@ def _remote(executor: Any, pending: dict[Any, Job]) -> Iterator[Callable[[Job], 
     dask = hasattr(executor, "scatter")
     submit = partial(executor.submit, pure=False) if dask else executor.submit
     stop = os.path.join(tempfile.gettempdir(), f"bandits-stop-{uuid.uuid4().hex}")
-    shared: dict[tuple[int, ...], Any] = {}
+    shared: dict[tuple[int, ...], tuple[str, Any]] = {}
 
-    def share(*things: Any) -> Any:
+    def share(*things: Any) -> tuple[str, Any]:
         """Pickle things once, and put them where a worker fetches them once if we can."""
         key = tuple(map(id, things))
         if key not in shared:
-            token = uuid.uuid4().hex  # so that `_open` carries nothing into a later run
-            data = pickled((*things, token))
+            token, data = uuid.uuid4().hex, pickled(things)
             if dask:
                 # A task, unlike scattered data, is made again if its worker dies.
                 with warnings.catch_warnings():
@@ -129,13 +128,13 @@ def _remote(executor: Any, pending: dict[Any, Job]) -> Iterator[Callable[[Job], 
             elif isinstance(executor, futures.ProcessPoolExecutor):
                 Path(folder, token).write_bytes(data)
                 data = Path(folder, token)
-            shared[key] = data
+            shared[key] = token, data
         return shared[key]
 
     def send(job: Job) -> Any:
         e, batch = job
         shell = pickled(replace(e, policy=None, initial={}, environment=None))
-        parcels = share(e.policy, e.initial), share(e.environment)
+        parcels = *share(e.policy, e.initial), *share(e.environment)
         return submit(_work, identity.CORE, stop, batch, shell, *parcels)
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -161,8 +160,15 @@ def pickled(things: Any) -> Any:
         ) from None
 
 
+@dataclass(frozen=True)
+class _Parcel:
+    token: str
+    data: bytes | Path = field(compare=False)
+
+
 @lru_cache(16)  # so that a table is read once
-def _open(data: bytes | Path) -> Any:
+def _open(parcel: _Parcel) -> Any:
+    data = parcel.data
     return cloudpickle.loads(data.read_bytes() if isinstance(data, Path) else data)
 
 
@@ -177,7 +183,8 @@ def _work(core: str, stop: str, batch: range, shell: bytes, *parcels: Any) -> Re
         if os.path.exists(stop) or _dask_has_cancelled():
             raise futures.CancelledError
 
-    (policy, initial, _), (environment, _) = map(_open, parcels)
+    policy, initial = _open(_Parcel(*parcels[:2]))
+    (environment,) = _open(_Parcel(*parcels[2:]))
     parts = {"policy": policy, "initial": initial, "environment": environment}
     return replace(cloudpickle.loads(shell), **parts).run(batch, report)
 
