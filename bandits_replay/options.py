@@ -142,11 +142,7 @@ class Options:
 OPTIONS: dict[str, Option] = {
     option.name: option.metadata["option"] for option in fields(Options)
 }
-_MUTUALLY_EXCLUSIVE = [
-    ("range", "threshold"),
-    ("channels", "channel_width"),
-    ("keep_order", "sort"),
-]
+_MUTUALLY_EXCLUSIVE = [("range", "threshold"), ("channels", "channel_width")]
 
 
 class Request(Options):
@@ -164,6 +160,8 @@ class Request(Options):
         for one, other in _MUTUALLY_EXCLUSIVE:
             if self.has(one) and self.has(other):
                 raise ValueError(f"{flag(one)}, {flag(other)}: give only one of the two.")
+        if self.keep_order and self.sort:
+            self.warn("`--keep-order` overrules `--sort`: give only one of the two.")
         if self.has_scale and not self.better:
             raise ValueError(f"Say which values are better: add {DIRECTIONS}.")
 

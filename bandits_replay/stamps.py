@@ -61,38 +61,57 @@ def misnamed(sheet: Sheet, stamps: list[int], channels: list[int]) -> list[int]:
 
 def _is_channel(sheet: Sheet, column: int, channels: list[int]) -> bool:
     """Hold a stamp's name against its numbers. Where they settle nothing, ask or warn."""
-    request = sheet.request
     values = cells.numbers_among(sheet.columns[column])
-    if not values.size:
-        return False
-    is_whole = not cells.has_fractions(values)
-    is_regular = _runs_one_way(values) or _is_evenly_spread(values)
-    highest_channel = _highest(sheet, channels)
-    is_off_the_scale = _is_off_the_scale(values, highest_channel)
-    if is_off_the_scale and _never_turns(values):
+    if not values.size or _is_plainly_stamp(sheet, column, values, channels):
         return False
 
     # N and I are the likeliest names of channels, so they must hold what an index does.
-    if cells.plain(sheet.name(column)) in ("n", "i"):
-        repeats = 1 < len(np.unique(values)) < len(values)
-        if not is_whole or values.min() < 0 or (repeats and not is_regular):
-            return True
-    if is_off_the_scale or (is_whole and _is_evenly_spread(values)):
-        return False
-
-    label = sheet.label(column)
-    remark = f"Read {label} as a channel: if it is none, add `--ignore {column + 1}`."
-    if request.time_column == "none":
-        if is_regular:
-            request.warn(remark)
+    is_n_or_i = cells.plain(sheet.name(column)) in ("n", "i")
+    looks_like_time = _are_numbered(sheet, channels) and _never_turns(values)
+    if is_n_or_i and not (_could_be_index(values) or looks_like_time):
+        if _runs_one_way(values):
+            _warn_read_as_channel(sheet, column)
         return True
+
+    if _counts_evenly(values) or _no_channel_could_hold(values, _highest(sheet, channels)):
+        return False
+    if sheet.request.time_column != "none":
+        return _settle_doubt(sheet, column, values, channels)
+    if _is_regular(values) or (_never_turns(values) and len(values) > 2):
+        _warn_read_as_channel(sheet, column)
+    return True
+
+
+def _is_plainly_stamp(
+    sheet: Sheet, column: int, values: Floats, channels: list[int]
+) -> bool:
+    """Whether a column's order, scale and neighbours bear out its name."""
+    is_off_the_scale = _is_off_the_scale(values, _highest(sheet, channels))
+    if is_off_the_scale and (_is_regular(values) or _never_turns(values)):
+        return True
+    # Beside ch11 and ch12, a column with no number in its name is the odd one out.
+    if _are_numbered(sheet, channels):
+        return is_off_the_scale or _is_regular(values)
+    # A channel may be N or NO, but is seldom named by a whole word such as "seconds".
+    is_word = len(sheet.name(column)) > 2
+    is_long_count = _counts_evenly(values) and len(values) > _MANY_STEPS
+    return is_long_count or (is_word and _is_regular(values))
+
+
+def _settle_doubt(sheet: Sheet, column: int, values: Floats, channels: list[int]) -> bool:
+    """Whether a column is a channel, when it could hold these numbers either way."""
+    request = sheet.request
+    label = sheet.label(column)
     is_named_index = bool(sheet.name(column) and sheet.named([column], "index"))
-    is_fractional_index = is_named_index and not is_whole
+    is_fractional_index = is_named_index and cells.has_fractions(values)
     steps = np.diff(values)
     always_moves_on = np.all(steps > 0) or np.all(steps < 0)
-    if is_regular or (always_moves_on and not is_fractional_index):
+    if _is_regular(values) or (always_moves_on and not is_fractional_index):
         return False
-    if _never_turns(values):
+
+    is_odd_one_out = _are_numbered(sheet, channels) and not is_fractional_index
+    is_off_the_scale = _is_off_the_scale(values, _highest(sheet, channels))
+    if _never_turns(values) or is_odd_one_out or is_off_the_scale:
         request.warn(
             f"Took {label} for a time or an index: if it is a channel, add "
             "`--time-column none`."
@@ -106,8 +125,37 @@ def _is_channel(sheet: Sheet, column: int, channels: list[int]) -> bool:
             f"`--time-column none` if it is a channel, `--time-column {column + 1}` to sort "
             f"by it, or `--ignore {column + 1}`."
         )
-    request.warn(remark)
+    _warn_read_as_channel(sheet, column)
     return True
+
+
+def _warn_read_as_channel(sheet: Sheet, column: int) -> None:
+    sheet.request.warn(
+        f"Read {sheet.label(column)} as a channel: if it is none, add "
+        f"`--ignore {column + 1}`."
+    )
+
+
+def _are_numbered(sheet: Sheet, channels: list[int]) -> bool:
+    """Whether there are several channels, and each has a number in its name."""
+    has_number = [bool(re.search(r"\d", sheet.name(channel))) for channel in channels]
+    return len(channels) >= 2 and all(has_number)
+
+
+def _could_be_index(values: Floats) -> bool:
+    """Whether values are whole and not negative, and repeat only in a regular way."""
+    if cells.has_fractions(values) or values.min() < 0:
+        return False
+    repeats = 1 < len(np.unique(values)) < len(values)
+    return not repeats or _is_regular(values)
+
+
+def _counts_evenly(values: Floats) -> bool:
+    return _is_evenly_spread(values) and not cells.has_fractions(values)
+
+
+def _is_regular(values: Floats) -> bool:
+    return _runs_one_way(values) or _is_evenly_spread(values)
 
 
 def _never_turns(values: Floats) -> bool:
@@ -154,6 +202,15 @@ def _is_off_the_scale(values: Floats, highest_channel: float) -> bool:
     if highest_channel <= 1:
         return values.max() > 1
     return values.max() > 10 * highest_channel or values.min() > cells.UNIX_TIME
+
+
+def _no_channel_could_hold(values: Floats, highest_channel: float) -> bool:
+    """Whether values are too far off the scale to be a loud channel's, or to hold a slip."""
+    if highest_channel < 0:
+        return values.min() >= 0
+    if highest_channel <= 1:
+        return bool(np.median(values) > 1)
+    return values.min() > cells.UNIX_TIME
 
 
 def unnamed(sheet: Sheet, columns: list[int]) -> list[int]:

@@ -80,7 +80,6 @@ def test_the_flags_in_a_refusal_can_be_pasted(run, link):
         ("replay FILE --policy oracle", 2),
         ("replay FILE --seed -1", 2),
         ("replay FILE --sticky --policy exp3", 2),
-        ("inspect FILE --sort --keep-order", 2),
         ("inspect absent.csv", 1),
         ("inspect .", 1),
         ("replay FILE --out FILE", 1),

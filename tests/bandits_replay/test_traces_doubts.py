@@ -102,6 +102,63 @@ def test_a_true_index_is_still_sorted_by(name, scale):
     assert np.array_equal(unsorted.rewards, expected[order])
 
 
+NUMBERED = ["ch11", "ch12", "ch13", "ch14"]
+UNEVEN = np.random.default_rng(2).uniform(0.5, 2, 40).cumsum().round(3)
+SHUFFLE = np.random.default_rng(3).permutation(40)
+
+
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize(
+    "name, times, channels",
+    [
+        ("n", np.arange(40) / 100, NUMBERED),
+        ("n", UNEVEN, NUMBERED),
+        ("id", UNEVEN, NUMBERED),
+        ("n", np.arange(40) - 2, "abcd"),
+        ("seconds", UNEVEN, "abcd"),
+    ],
+)
+def test_an_unusual_index_on_the_channels_scale_is_an_index(name, times, channels, scale):
+    values, options = SCALES[scale]
+    expected = read(wide(values, channels), **options).rewards
+    newest_first = wide(np.c_[times, values][::-1], [name, *channels])
+    assert np.array_equal(read(newest_first, **options).rewards, expected)
+    unsorted = read(newest_first, time_column="none", **options)
+    assert np.array_equal(unsorted.rewards, expected[::-1])
+
+
+def test_shuffled_times_on_the_scale_of_numbered_channels_are_sorted_with_a_warning():
+    values, options = SCALES["percent"]
+    text = wide(np.c_[UNEVEN, values][SHUFFLE], ["t", *NUMBERED])
+    with pytest.warns(UserWarning, match="Took column 1 .'t'. for a time"):
+        assert np.allclose(read(text, **options).rewards, RATIOS)
+    assert np.allclose(read(text, time_column="t", **options).rewards, RATIOS)
+
+
+@pytest.mark.parametrize(
+    "first, others, high",
+    [
+        (np.r_[RATIOS[:39, 0], 1.02], RATIOS[:, 1:], 2),
+        (9000 * RATIOS[:, 0], 9 * RATIOS[:, 1:], 9000),
+    ],
+    ids=["one slip", "loud"],
+)
+def test_a_channel_above_the_others_is_not_dropped_in_silence(first, others, high):
+    first = first + np.arange(40) / 1e4  # no two are equal, as times would not be
+    values = np.c_[first, others]
+    text = wide(values, "Tbcd")
+    options = {"range": (0, high), "better": "higher"}
+    with pytest.warns(UserWarning, match="if it is a channel, add time_column='none'"):
+        read(text, **options)
+    assert np.allclose(read(text, time_column="none", **options).rewards, values / high)
+
+
+def test_keep_order_overrules_sort_with_a_warning():
+    with pytest.warns(UserWarning, match="keep_order=True overrules sort=True"):
+        table = read("time,a,b\n2,1,0\n1,0,1\n", keep_order=True, sort=True)
+    assert table.rewards.tolist() == [[1, 0], [0, 1]]
+
+
 def test_channels_named_like_other_roles():
     assert np.array_equal(read(wide(RATIOS, ["DE", "CH", "NO", "To"])).rewards, RATIOS)
     bits = wide(RATIOS[:, :3].round(), ["DE", "CH", "FR"])
