@@ -1,6 +1,7 @@
 """Which columns are *stamps*: times or indices, which order the rows and are no channels."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
@@ -59,46 +60,70 @@ def misnamed(sheet: Sheet, stamps: list[int], channels: list[int]) -> list[int]:
     ]
 
 
+class _Signs(NamedTuple):
+    """What a column's numbers and its neighbours say of it."""
+
+    never_turns: bool
+    is_regular: bool  # it runs one way, or is evenly spread
+    counts_evenly: bool  # it is evenly spread, in whole numbers
+    is_off_the_scale: bool
+    is_far_off: bool
+    is_beside_numbered: bool  # channels, such as ch11 and ch12
+
+
+def _signs(sheet: Sheet, values: Floats, channels: list[int]) -> _Signs:
+    highest_channel = _highest(sheet, channels)
+    is_evenly_spread = _is_evenly_spread(values)
+    return _Signs(
+        never_turns=_never_turns(values),
+        is_regular=is_evenly_spread or _runs_one_way(values),
+        counts_evenly=is_evenly_spread and not cells.has_fractions(values),
+        is_off_the_scale=_is_off_the_scale(values, highest_channel),
+        is_far_off=_no_channel_could_hold(values, highest_channel),
+        is_beside_numbered=_are_numbered(sheet, channels),
+    )
+
+
 def _is_channel(sheet: Sheet, column: int, channels: list[int]) -> bool:
     """Hold a stamp's name against its numbers. Where they settle nothing, ask or warn."""
     values = cells.numbers_among(sheet.columns[column])
-    if not values.size or _is_plainly_stamp(sheet, column, values, channels):
+    if not values.size:
+        return False
+    signs = _signs(sheet, values, channels)
+    if _is_plainly_stamp(sheet.name(column), values, signs):
         return False
 
     # N and I are the likeliest names of channels, so they must hold what an index does.
     is_n_or_i = cells.plain(sheet.name(column)) in ("n", "i")
-    looks_like_time = _are_numbered(sheet, channels) and _never_turns(values)
-    if is_n_or_i and not (_could_be_index(values) or looks_like_time):
+    looks_like_time = signs.is_beside_numbered and signs.never_turns
+    if is_n_or_i and not (_could_be_index(values, signs) or looks_like_time):
         if _runs_one_way(values):
             _warn_read_as_channel(sheet, column)
         return True
 
-    if _counts_evenly(values) or _no_channel_could_hold(values, _highest(sheet, channels)):
+    if signs.counts_evenly or signs.is_far_off:
         return False
     if sheet.request.time_column != "none":
-        return _settle_doubt(sheet, column, values, channels)
-    if _is_regular(values) or (_never_turns(values) and len(values) > 2):
+        return _settle_doubt(sheet, column, values, signs)
+    if signs.is_regular or (signs.never_turns and len(values) > 2):
         _warn_read_as_channel(sheet, column)
     return True
 
 
-def _is_plainly_stamp(
-    sheet: Sheet, column: int, values: Floats, channels: list[int]
-) -> bool:
+def _is_plainly_stamp(name: str, values: Floats, signs: _Signs) -> bool:
     """Whether a column's order, scale and neighbours bear out its name."""
-    is_off_the_scale = _is_off_the_scale(values, _highest(sheet, channels))
-    if is_off_the_scale and (_is_regular(values) or _never_turns(values)):
+    if signs.is_off_the_scale and (signs.is_regular or signs.never_turns):
         return True
     # Beside ch11 and ch12, a column with no number in its name is the odd one out.
-    if _are_numbered(sheet, channels):
-        return is_off_the_scale or _is_regular(values)
+    if signs.is_beside_numbered:
+        return signs.is_off_the_scale or signs.is_regular
     # A channel may be N or NO, but is seldom named by a whole word such as "seconds".
-    is_word = len(sheet.name(column)) > 2
-    is_long_count = _counts_evenly(values) and len(values) > _MANY_STEPS
-    return is_long_count or (is_word and _is_regular(values))
+    is_word = len(name) > 2
+    is_long_count = signs.counts_evenly and len(values) > _MANY_STEPS
+    return is_long_count or (is_word and signs.is_regular)
 
 
-def _settle_doubt(sheet: Sheet, column: int, values: Floats, channels: list[int]) -> bool:
+def _settle_doubt(sheet: Sheet, column: int, values: Floats, signs: _Signs) -> bool:
     """Whether a column is a channel, when it could hold these numbers either way."""
     request = sheet.request
     label = sheet.label(column)
@@ -106,12 +131,11 @@ def _settle_doubt(sheet: Sheet, column: int, values: Floats, channels: list[int]
     is_fractional_index = is_named_index and cells.has_fractions(values)
     steps = np.diff(values)
     always_moves_on = np.all(steps > 0) or np.all(steps < 0)
-    if _is_regular(values) or (always_moves_on and not is_fractional_index):
+    if signs.is_regular or (always_moves_on and not is_fractional_index):
         return False
 
-    is_odd_one_out = _are_numbered(sheet, channels) and not is_fractional_index
-    is_off_the_scale = _is_off_the_scale(values, _highest(sheet, channels))
-    if _never_turns(values) or is_odd_one_out or is_off_the_scale:
+    is_odd_one_out = signs.is_beside_numbered and not is_fractional_index
+    if signs.never_turns or is_odd_one_out or signs.is_off_the_scale:
         request.warn(
             f"Took {label} for a time or an index: if it is a channel, add "
             "`--time-column none`."
@@ -142,20 +166,12 @@ def _are_numbered(sheet: Sheet, channels: list[int]) -> bool:
     return len(channels) >= 2 and all(has_number)
 
 
-def _could_be_index(values: Floats) -> bool:
+def _could_be_index(values: Floats, signs: _Signs) -> bool:
     """Whether values are whole and not negative, and repeat only in a regular way."""
     if cells.has_fractions(values) or values.min() < 0:
         return False
     repeats = 1 < len(np.unique(values)) < len(values)
-    return not repeats or _is_regular(values)
-
-
-def _counts_evenly(values: Floats) -> bool:
-    return _is_evenly_spread(values) and not cells.has_fractions(values)
-
-
-def _is_regular(values: Floats) -> bool:
-    return _runs_one_way(values) or _is_evenly_spread(values)
+    return not repeats or signs.is_regular
 
 
 def _never_turns(values: Floats) -> bool:
