@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
 from .. import policies
@@ -45,9 +46,12 @@ def at_step(entrant: Any, multiple: float = 1.0, regime: str | None = None) -> A
     """The learner, with its step multiplied. A function may ask for the regime's name."""
     if _is_maker(entrant):
         wanted = inspect.signature(entrant)
-        given = {"step": multiple} | (
-            {"regime": regime} if "regime" in wanted.parameters else {}
-        )
+        preset = getattr(wanted.parameters.get("step"), "default", None)
+        given: dict[str, Any] = {"step": multiple}
+        if isinstance(preset, Real):
+            given["step"] *= preset
+        if "regime" in wanted.parameters:
+            given["regime"] = regime
         try:
             wanted.bind(**given)
         except TypeError as error:

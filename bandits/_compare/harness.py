@@ -9,12 +9,10 @@ import pandas as pd
 import xarray as xr
 
 from .. import _checks
-from .._engine.identity import is_ours
 from .._engine.overrides import is_overridden
 from .._run.plan import best_can_change
 from .._run.simulate import simulate
 from ..environments import Corrupted, Environment, LeaderTrap
-from ..policies import Policy
 from .entrants import at_step, has_step
 from .result import Comparison, score
 from .shuffling import shuffled
@@ -41,8 +39,8 @@ def compare(
     gets `pilots` trial runs in each regime, on ``seed + 1``. The best one then gets fresh
     runs, in which all learners meet the same rewards. The step is:
 
-    - the argument of a function, such as ``lambda step: Mine(eta=0.5 * step)``. If it has
-      an argument ``regime`` too, that gets the regime's name;
+    - the argument of a function, such as ``lambda step: Mine(eta=0.5 * step)``. A default
+      for ``step`` is multiplied. An argument ``regime`` gets the regime's name;
     - the field ``step`` of a dataclass, such as `Exp3S`;
     - ``window`` of `SlidingWindowUCB`, 1/``threshold`` of `ChangeDetector`,
       1/``exploration`` of `GLRklUCB`, or −ln ``discount`` of `GreedyRoundRobin`.
@@ -110,7 +108,6 @@ def compare(
     tried = trials(
         learners if steps != [1] else {}, regimes, steps, T, pilots, seed + 1, shuffle
     )
-    _refuse_idle_steps(learners, tried)
     chosen = _best_steps(tried, per_regime)
     for regime in regimes:
         multiples = dict(
@@ -218,20 +215,6 @@ def trials(
         found = regrets(tunable, regimes, [horizon], replicates, seed, multiples, shuffle)
         parts.append(found.isel(round=-1, drop=True))
     return xr.concat(parts, pd.Index(steps, name="step"))
-
-
-def _refuse_idle_steps(learners: Field, tried: xr.DataArray) -> None:
-    """A subclass inherits the field `step`, but its own schedule may never read it."""
-    for name in tried.policy.values.tolist():
-        entrant, runs = learners[name], tried.sel(policy=name)
-        is_subclass = isinstance(entrant, Policy) and not is_ours(type(entrant))
-        is_idle = runs.step.size > 1 and (runs == runs.isel(step=0)).all() and runs.any()
-        if is_subclass and hasattr(entrant, "step") and is_idle:
-            raise ValueError(
-                f"{name!r} makes the same plays at every step, so it cannot be tuned: make "
-                "its η a multiple of `s.eta` or of its parent's `tuning`, or enter a "
-                "function, such as `lambda step: Mine(eta=0.5 * step)`."
-            )
 
 
 def _best_steps(tried: xr.DataArray, per_regime: bool) -> xr.DataArray:

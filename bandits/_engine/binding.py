@@ -1,20 +1,15 @@
 """What the compiler is given to run a policy or an environment."""
 
-import ast
-import inspect
-import textwrap
 from abc import ABC
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
-from types import CodeType
 from typing import Any, ClassVar
 
-from . import identity, jit
+from .._checks import Checked
+from . import identity, inherited, jit, outputs
+from .overrides import is_overridden, library_base
 
 Kernel = Callable[..., Any]
-# The places of the arguments that a kernel is there to fill.
-_OUTPUTS = {"distributions": (2, 3), "sense": (4,), "fill_means": (2,)}
 
 
 class Owner(ABC):  # noqa: B024 - its subclasses say what is abstract
@@ -26,14 +21,24 @@ class Owner(ABC):  # noqa: B024 - its subclasses say what is abstract
     _kernels: ClassVar[dict[str, str]] = {}
     # Arrays of `setup` in which the library's kernels expect one float an arm.
     _per_arm: ClassVar[tuple[str, ...]] = ()
+    # Entries of `setup` that a subclass may not replace. The docstring lists the others.
+    _private: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
-        """Declare the library's own static methods to numba. The class stays as it is."""
+        """Declare the library's own static methods to numba, and watch its `setup`."""
         super().__init_subclass__()
         for member in vars(cls).values():
             is_kernel = isinstance(member, staticmethod) and not member.__isabstractmethod__
             if is_kernel and identity.is_ours(member):
                 jit.kernel(member.__func__)
+        if "setup" in vars(cls) and identity.is_ours(cls):
+            cls.setup = inherited.noted(vars(cls)["setup"])  # type: ignore[attr-defined]
+
+    def _check_as_parent(self) -> None:
+        """Check the fields as the library does. A subclass may have left that out."""
+        base = library_base(self)
+        if issubclass(base, Checked) and is_overridden(self, "__post_init__"):
+            base.__post_init__(self)
 
 
 @dataclass(frozen=True)
@@ -93,28 +98,6 @@ def kernels_of(owner: Owner) -> dict[str, Kernel]:
                 f"{type(owner).__name__}.{name} has the wrong arguments: define it as a "
                 f"@staticmethod, `def {name}({arguments})`, and read parameters from `s`."
             )
-        if name in _OUTPUTS and not identity.is_ours(function):
-            outputs = {code.co_varnames[place] for place in _OUTPUTS[name]}
-            for lost in sorted(outputs & _assigned(code)):
-                raise ValueError(
-                    f"{type(owner).__name__}.{name} has `{lost} = ...`, which makes a new "
-                    f"array that the run never sees: fill it in place, `{lost}[:] = ...`."
-                )
+        if not identity.is_ours(function) and (slip := outputs.slip(name, code)):
+            raise ValueError(f"{type(owner).__name__}.{name} {slip}.")
     return kernels
-
-
-@cache
-def _assigned(code: CodeType) -> set[str]:
-    """The names that stand alone before an `=` in a function, if its source is at hand."""
-    try:
-        tree = ast.parse(textwrap.dedent(inspect.getsource(code)))
-    except (OSError, SyntaxError):
-        return set()
-    targets = [
-        name
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Assign)
-        for target in node.targets
-        for name in getattr(target, "elts", [target])
-    ]
-    return {name.id for name in targets if isinstance(name, ast.Name)}

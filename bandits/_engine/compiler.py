@@ -16,7 +16,8 @@ from .binding import Binding, Kernel
 from .overrides import is_overridden
 from .rebuild import Rebuilder
 
-_REFUSALS = (NumbaError, UnsupportedBytecodeError)
+# numba itself trips, with an AttributeError, over an `x *= y` that it cannot do.
+_REFUSALS = (NumbaError, UnsupportedBytecodeError, AttributeError)
 # numba drops its disk cache when a function's file changes, so we name one that does not.
 _HOME = str(Path(__file__).with_name("__init__.py"))
 

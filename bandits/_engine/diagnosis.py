@@ -13,6 +13,10 @@ DRAWS = (
     "In a kernel, draw with `bandits.uniform(rng)`, `bandits.normal(rng)`, "
     "`bandits.gamma(rng, shape)` or `bandits.beta(rng, a, b)`."
 )
+_FIXED = (
+    "`reward` must not change `s`: do that in `react`. To react to a reward, draw it in "
+    "`fill_means` and keep it in `s`."
+)
 
 
 class Unseeded:
@@ -33,6 +37,10 @@ def explain_compiler(owner: Any, error: Exception) -> str:
         cause = (
             "call the parent's kernel by its class's name, as in `Parent.update(s, ...)`."
         )
+    if re.search(r"Cannot modify readonly|setitem\(readonly", text):
+        cause = f"it writes to a read-only array. {_FIXED}"
+    if "'NoneType' object has no attribute 'args'" in cause:
+        cause = f"`*=` or the like meets an array of integers, or a read-only one. {_FIXED}"
     source = place[0] if place else ""
     return (
         f"numba cannot compile {type(owner).__name__}: {cause.strip()[:300]}\n{source}"

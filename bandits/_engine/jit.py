@@ -1,4 +1,4 @@
-"""How code is handed to numba. Every use of numba's private parts is in this file.
+"""How code is handed to numba. Only this and `whole_numbers` use its private parts.
 
 All that is declared here is plain Python too, which is what ``NUMBA_DISABLE_JIT=1`` runs.
 """
@@ -19,6 +19,7 @@ from numba.core.typing import templates
 from numba.np.ufunc.dufunc import DUFunc
 
 from .origin import is_foreign
+from .whole_numbers import guarding_compiler
 
 # Library kernels allocate nothing, so they can do without numba's reference counts
 # (`_nrt`), which would cost more than a round's arithmetic.
@@ -27,7 +28,7 @@ _INNER: Any = _OURS | {"no_cpython_wrapper": True, "forceinline": True}
 # What LLVM may assume, so that it can put sums over arms in vector registers.
 _FAST_MATH = frozenset({"reassoc", "arcp", "contract", "nsz", "nnan"})
 
-# The only numba releases whose private methods `_deferring_compiler` is known to fit.
+# The only numba releases whose private methods our two compilers are known to fit.
 _KNOWN_NUMBA = (0, 61) <= numba.version_info.short <= (0, 68)
 
 _declared: set[Any] = set()
@@ -129,8 +130,9 @@ def with_options(function: Callable[..., Any], options: dict[str, Any]) -> Any:
 
 
 def guarded(function: Callable[..., Any]) -> Any:
-    """Compile a user's function, so that a bad index raises."""
-    return with_options(function, {"boundscheck": True})
+    """Compile a user's function, so that a bad index or a whole number's overflow raises."""
+    pipeline = guarding_compiler() if _KNOWN_NUMBA else compiler.Compiler
+    return with_options(function, {"boundscheck": True, "pipeline_class": pipeline})
 
 
 def allocating(function: Callable[..., Any]) -> Any:
@@ -326,7 +328,10 @@ def _read(context: Any, builder: Any, kind: _FieldsType, header: Any, name: str)
 def _write(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
     (kind, given), (header, value) = signature.args, values
     if name not in kind.settable:
-        raise errors.TypingError(f"s.{name} cannot be assigned to.")
+        raise errors.TypingError(
+            f"s.{name} cannot be assigned to. Change an array in place, as in "
+            f"`s.{name}[:] = ...` or `s.{name}[:] *= ...`."
+        )
     value = context.cast(builder, value, given, types.float64)
     builder.store(value, kind.place(builder, header, name, 0, value.type))
 
@@ -396,6 +401,24 @@ def _multiply_add(context: Any, builder: Any, _: Any, x: Any, y: Any, z: Any) ->
 def multiply_add(x: int, y: int, z: int) -> np.uint64:
     """x·y + z modulo 2⁶⁴."""
     return np.uint64((int(x) * int(y) + int(z)) % 2**64)
+
+
+def _read_only_signature(kind: _FieldsType) -> Any:
+    fields = {
+        name: field.copy(readonly=field.dtype != types.uint64 or not field.mutable)
+        for name, field in kind.fields.items()
+        if isinstance(field, types.Array)
+    }
+    return _FieldsType(kind.fields | fields, kind.single, ())(kind)
+
+
+@_instruction(_read_only_signature, lambda context, builder, _, header: header)
+def read_only(s: Any) -> Any:
+    """The same state, for a kernel that must not change it. One that does will not compile.
+
+    A random stream, which is an array of uint64, can still be drawn from.
+    """
+    return s
 
 
 def _call(context: Any, builder: Any, kinds: Any, address: Any, *values: Any) -> Any:

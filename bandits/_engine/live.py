@@ -5,13 +5,12 @@ import json
 import secrets
 import threading
 import warnings
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from .. import _checks, _files
-from . import compiler, identity, jit, loop, state, stepping
+from . import compiler, identity, jit, loop, probes, state, stepping
 from .diagnosis import explain, explain_index
 from .numerics import Floats
 from .overrides import is_overridden
@@ -148,10 +147,10 @@ class Learner:
         if r.sees_all and len(set(seen)) < self.arms:
             raise ValueError(f"query={query!r} repeats an arm: give every arm once.")
         chances: Any = 0.0
-        if probability is not None:
-            chances, values = self._weighted(seen, values, probability)
         with self._turn:
-            if probability is None and not r.sees_all:
+            if probability is not None:
+                chances, values = self._weighted(seen, values, probability)
+            elif not r.sees_all:
                 self._refuse_unless_asked(seen)
             b.seen[:] = seen
             b.rewards[:] = values
@@ -200,24 +199,10 @@ class Learner:
         return value
 
     def _weighs(self, seen: list[int]) -> bool:
-        """Whether what it learns from these arms depends on q. A user's `update` is tried."""
+        """Whether what it learns from these arms depends on q."""
         if not self._own_update:
             return bool(self.policy._weighs_readings)
-        return any(self._try(seen, x, 1.0) != self._try(seen, x, 0.1) for x in (0.0, 1.0))
-
-    def _try(self, seen: list[int], reward: float, chance: float) -> list[bytes]:
-        """The state that such readings would lead to. The learner stays as it is."""
-        b = self._b
-        with self._turn:
-            before = [(array, array.copy()) for array in self._at_risk]
-            try:
-                b.seen[:], b.rewards[:], b.chances[:] = seen, reward, chance
-                with suppress(IndexError, ArithmeticError):  # a real round will report it
-                    self._step(self._act, self._s, self._r, b, stepping.OBSERVE)
-                return [x.tobytes() for x in vars(self._s).values() if state.is_mutable(x)]
-            finally:
-                for array, values in before:
-                    array[...] = values
+        return probes.reads_its_q(self, seen) or probes.reads_a_kept_q(self, seen)
 
     def _refuse_unless_asked(self, seen: list[int]) -> None:
         asked, count = self._b.asked.item(), self._r.queried.size
@@ -255,13 +240,8 @@ class Learner:
         given = [
             _checks.number("probability", chance, _LEAST_CHANCE, 1) for chance in given
         ]
-        if self.policy._needs_own_q and not np.allclose(given, self.q[seen], 1e-9, 0):
-            raise ValueError(
-                f"probability={probability!r} is not this learner's own q, and "
-                f"{type(self.policy).__name__} sizes its bets by q, so it cannot learn from "
-                "a log or a late reading: give the reading that `choose` asked for in the "
-                "same round, or use GreedyRoundRobin or DecoupledTsallisINF."
-            )
+        if self.policy._needs_own_q or self._own_update:
+            self._refuse_unless_own_q(seen, given)
         chances = dict(zip(seen, given))
         mixed = {arm for arm, chance in zip(seen, given) if chance != chances[arm]}
         if not (mixed and self._weighs(seen)):
@@ -278,6 +258,23 @@ class Learner:
             chances[arm] = 1 / weights.mean()
             pooled[readings] = np.average(pooled[readings], weights=weights)
         return [chances[arm] for arm in seen], pooled.tolist()
+
+    def _refuse_unless_own_q(self, seen: list[int], chances: list[float]) -> None:
+        if np.allclose(chances, self._r.q[seen], 1e-9, 0):
+            return
+        cls = type(self.policy).__name__
+        if self.policy._needs_own_q:
+            raise ValueError(
+                f"probability={chances} is not this learner's own q, and {cls} sizes its "
+                "bets by q, so it cannot learn from a log or a late reading: give the "
+                "reading that `choose` asked for in the same round, or use "
+                "GreedyRoundRobin or DecoupledTsallisINF."
+            )
+        if probes.reads_a_kept_q(self, seen) and not probes.reads_its_q(self, seen):
+            raise ValueError(
+                f"probability={chances} would have no effect, since {cls}.update uses a "
+                "copy of q from its state: divide by its argument `q`."
+            )
 
     def _end_round(self, action: int) -> None:
         if self.round - 1 == self.horizon:

@@ -11,8 +11,8 @@ and `w` holds the world's randomness, the running sums and the results.
 from typing import Any
 
 from .draws import scramble, uniform, uniform_at
-from .jit import call, strict_kernel
-from .numerics import Floats, Ints, State, copy, dot, scale
+from .jit import call, read_only, strict_kernel
+from .numerics import Floats, State, copy, dot, scale
 from .tally import play_strays, reward_strays, tally
 
 distributions: Any = None
@@ -70,6 +70,7 @@ def run(
     `policy` is the address of its `act`.
     """
     k = r.p.size
+    fixed = read_only(e)  # `reward` is called for arms that are not played too
     # ⟨p, mean⟩ has the expectation of the played arm's mean, and less noise. But a play
     # that leans on the last one does not follow p once anything has reacted to that one.
     counts_play = not r.draws_afresh and (e._sees_play or r.learns_of_play)
@@ -86,17 +87,17 @@ def run(
             return fault, t
 
         play = r.play[0]
-        w.gain[0] = reward(e, t, play, w.mean[play], uniform_at(w.key[0], t * k + play))
+        w.gain[0] = reward(fixed, t, play, w.mean[play], uniform_at(w.key[0], t * k + play))
         for n in range(r.seen.size):
             arm = r.seen[n]
-            value = reward(e, t, arm, w.mean[arm], uniform_at(w.key[0], t * k + arm))
+            value = reward(fixed, t, arm, w.mean[arm], uniform_at(w.key[0], t * k + arm))
             noise = uniform_at(w.key[1], t * r.seen.size + n)
             r.rewards[n] = observation(e, t, play, arm, value, noise)
         if CHECKED and not (within(w.gain, 1) and within(r.rewards, 1)):
             return BAD_REWARD, t
         if w.regret.size or not e._own_reward:
             for j in range(k):
-                value = reward(e, t, j, w.mean[j], uniform_at(w.key[0], t * k + j))
+                value = reward(fixed, t, j, w.mean[j], uniform_at(w.key[0], t * k + j))
                 w.behind_rewards[j] += value - w.gain[0]
                 if not e._own_reward and reward_strays(w, j, value, j == play):
                     return STRAYED, t
@@ -115,23 +116,12 @@ def run(
 def tabulate(e: State, w: State, table: Floats, expected: bool) -> None:
     """Write every round's rewards, or their means, into `table`."""
     k = w.mean.size
+    fixed = read_only(e)
     for t in range(1, len(table) + 1):
         fill_means(e, t, w.mean, w.rng)
         for j in range(k):
             u = uniform_at(w.key[0], t * k + j)
-            table[t - 1, j] = w.mean[j] if expected else reward(e, t, j, w.mean[j], u)
-
-
-def rehearse(e: State, w: State, queried: Ints, first: int, last: int, pays: bool) -> None:
-    """Play and query random arms, calling `reward` only if `pays`."""
-    for t in range(first, last + 1):
-        fill_means(e, t, w.mean, w.rng)
-        arm = int(uniform_at(w.key[1], t) * w.mean.size)
-        if pays and within(w.mean, 1):
-            reward(e, t, arm, w.mean[arm], uniform_at(w.key[0], t))
-        for n in range(queried.size):
-            queried[n] = arm
-        react(e, t, arm, queried)
+            table[t - 1, j] = w.mean[j] if expected else reward(fixed, t, j, w.mean[j], u)
 
 
 @strict_kernel

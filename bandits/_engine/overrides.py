@@ -4,8 +4,10 @@ A run reads the fields, calls `setup` (which may call `tuning`), and compiles th
 Whatever else looks like a way to change it is refused here, by name.
 """
 
+import copy
 import dataclasses
 import inspect
+from difflib import get_close_matches
 from types import FunctionType
 from typing import Any
 
@@ -54,6 +56,7 @@ def refuse_lost_members(owner: Any) -> None:
         return
     _checks.flag(f"{cls}.checked", owner.checked)
     _refuse_shadowed_fields(owner)
+    _refuse_misnamed_kernels(owner)
     for name in _declared(owner):
         if name in _FINAL and hasattr(base, name) and is_overridden(owner, name):
             fix = _FINAL[name].format(base=base.__name__, kernels=", ".join(owner._kernels))
@@ -120,6 +123,43 @@ def _refuse_shadowed_fields(owner: Any) -> None:
                 "constructor, or make it a field: annotate its type, and put "
                 "@dataclass(frozen=True) on the class."
             )
+
+
+def _refuse_misnamed_kernels(owner: Any) -> None:
+    """`distribution`, for `distributions`, would leave the parent's kernel in charge."""
+    inherited = [name for name in owner._kernels if not is_overridden(owner, name)]
+    for name, member in _declared(owner).items():
+        function = getattr(member, "__func__", member)
+        if not inspect.isfunction(function) or hasattr(library_base(owner), name):
+            continue
+        arguments = [x for x in inspect.signature(function).parameters if x != "self"]
+        for kernel in inherited:
+            wanted = owner._kernels[kernel].split(", ")
+            is_alike = len(arguments) == len(wanted) and get_close_matches(name, [kernel])
+            if arguments == wanted or (is_alike and arguments[0] == "s"):
+                raise ValueError(
+                    f"{type(owner).__name__}.{name} looks like the kernel `{kernel}`, but "
+                    f"a run never calls it: name it `{kernel}`, or move it out of the class."
+                )
+
+
+def refuse_uncalled_methods(owner: Any, arms: int, horizon: int | None) -> None:
+    """Only some of our policies call `tuning`. In any other, the user's `setup` must."""
+    base = library_base(owner)
+    for name in "tuning", "learning_rate":
+        method = getattr(owner, name, None)
+        if not callable(method) or hasattr(base, name) or inspect.isabstract(base):
+            continue
+        twin = copy.copy(owner)
+        _checks.assign(twin, **{name: None})
+        try:
+            twin.setup(arms, horizon)
+        except TypeError:  # it has tried to call None
+            continue
+        raise ValueError(
+            f"{type(owner).__name__} defines `{name}`, but {base.__name__} does not call "
+            "it: call it in your `setup`, or give it another name."
+        )
 
 
 def _refuse_unread_settings(owner: Any, values: dict[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """Ways to turn scores into a distribution over the arms."""
 
 from .jit import kernel
-from .numerics import Floats, copy, exp, largest, scale, total
+from .numerics import Floats, State, copy, exp, largest, scale, total
 
 _LIGHTEST, _HEAVIEST = 0.5, 1e10  # with Σw in this range, w/Σw cannot underflow
 
@@ -39,24 +39,27 @@ def _recentre(log_w: Floats, w: Floats) -> float:
 
 
 @kernel
-def weights(log_w: Floats, room: Floats) -> tuple[Floats, float]:
-    """Return w = exp(log_w), which is written in `room`, and Σw.
+def weights(s: State, room: Floats) -> tuple[Floats, float]:
+    """Return w ∝ exp(s.log_w), which is written in `room`, and Σw.
 
-    It may add a constant to `log_w`, so that no weight overflows or dies.
+    It is scaled so that no weight overflows or dies. Unless a user's kernel may read
+    `log_w`, the scale goes into it, which spares later calls that work.
     """
-    W = _exponentiate(log_w, room)
+    W = _exponentiate(s.log_w, room)
     if not _LIGHTEST < W < _HEAVIEST:
-        W = _recentre(log_w, room)
+        shifted = s.log_w if s._is_built_in else room
+        copy(s.log_w, shifted)
+        W = _recentre(shifted, room)
     return room, W
 
 
 @kernel
-def sparse_weights(log_w: Floats, memo: Floats) -> tuple[Floats, float]:
+def sparse_weights(s: State, memo: Floats) -> tuple[Floats, float]:
     """w and Σw as by `weights`, with one exponential if only one weight has changed.
 
     The rows of `memo` are the last call's log_w and w. They start as 0 and 1.
     """
-    known, w = memo[0], memo[1]
+    log_w, known, w = s.log_w, memo[0], memo[1]
     changes = 0
     changed = 0  # the sum of the changed arms' numbers: with one change, that arm
     for j in range(w.size):
@@ -70,6 +73,7 @@ def sparse_weights(log_w: Floats, memo: Floats) -> tuple[Floats, float]:
         copy(log_w, known)
     W = total(w)  # always summed here, so that the bits do not depend on the memo
     if not _LIGHTEST < W < _HEAVIEST:
-        W = _recentre(log_w, w)
-        copy(log_w, known)
+        W = _recentre(known, w)
+        if s._is_built_in:
+            copy(known, log_w)
     return w, W

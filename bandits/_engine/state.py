@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import _checks
-from . import identity, overrides, seeds
+from . import identity, inherited, overrides, seeds
 from .binding import Binding, kernels_of
 from .jit import Fields, move
 from .numerics import Ints, State
@@ -43,7 +43,7 @@ def isolated(array: np.ndarray) -> np.ndarray:
     return result
 
 
-def _usable(owner: Any, values: Any) -> dict[str, Any]:
+def usable(owner: Any, values: Any) -> dict[str, Any]:
     """Refuse what `owner.setup` returned unless kernels can use it."""
 
     def refuse(what: str, fix: str) -> ValueError:
@@ -54,8 +54,8 @@ def _usable(owner: Any, values: Any) -> dict[str, Any]:
     for name, value in values.items():
         if not (isinstance(name, str) and name.isidentifier() and name[0] != "_"):
             raise refuse(f"the key {name!r}", "use a plain name")
-        usable = isinstance(value, (int, float, np.generic, np.ndarray))
-        if not usable or np.asarray(value).dtype.kind not in "biuf":
+        is_numeric = isinstance(value, (int, float, np.generic, np.ndarray))
+        if not is_numeric or np.asarray(value).dtype.kind not in "biuf":
             what = f"a {type(value).__name__} for {name!r}"
             raise refuse(what, "use a number or a NumPy array of numbers")
     return values
@@ -63,6 +63,18 @@ def _usable(owner: Any, values: Any) -> dict[str, Any]:
 
 def is_mutable(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.flags.writeable
+
+
+def snapshot(values: dict[str, Any]) -> dict[str, Any]:
+    """`values` as they are now. A `setup` may fill the same array again at its next call."""
+    return {name: x.copy() if is_mutable(x) else x for name, x in values.items()}
+
+
+def are_equal(values: dict[str, Any], others: dict[str, Any]) -> bool:
+    return values.keys() == others.keys() and all(
+        x is others[name] or np.array_equal(x, others[name], equal_nan=True)
+        for name, x in values.items()
+    )
 
 
 def pack(values: dict[str, Any], settable: tuple[str, ...] = ()) -> State:
@@ -75,7 +87,9 @@ def set_up(owner: Any, arms: int, *arguments: Any) -> dict[str, Any]:
     """Call ``owner.setup(*arguments)``, and refuse what could not run as it is written."""
     overrides.refuse_lost_members(owner)
     kernels_of(owner)  # which refuses a kernel with the wrong arguments
-    values = _usable(owner, owner.setup(*arguments))
+    with inherited.noting() as taken:
+        values = usable(owner, owner.setup(*arguments))
+    inherited.refuse_losses(owner, values, taken)
     overrides.refuse_unusable_state(owner, values, arms)
     return values
 

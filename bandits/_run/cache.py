@@ -45,7 +45,7 @@ class Cache:
 
         Plain Python may read anything. A timing or a random `setup` is never the same twice.
         """
-        is_unrepeatable = experiment.varies or SECONDS in experiment.record
+        is_unrepeatable = experiment.others or SECONDS in experiment.record
         if (
             self.folder is None
             or isinstance(experiment, PlainExperiment)

@@ -39,6 +39,7 @@ def execute(
     threads = _cores() if threads is None else _checks.whole("workers", threads)
     shown = _is_watched() if progress is None else bool(progress)
     refuse_too_large(experiments, replicates)
+    experiments = [experiment.set_up(replicates) for experiment in experiments]
     with workers.connected(executor) as executor:
         cache = Cache(folder, partial(workers.machine, executor))
         table = _Table(list(map(cache.prepare, experiments)), replicates, cache)
@@ -53,7 +54,6 @@ def execute(
             if isinstance(executor, futures.ThreadPoolExecutor | None):
                 _run_on_threads(jobs, executor, threads, table, bar.update)
             else:
-                _refuse_random_setups(experiments)
                 workers.run(jobs, executor, finish)
     return table.results
 
@@ -70,15 +70,6 @@ def refuse_too_large(
             f"The results would take {size / 1e9:,.1f} GB and the limit is 4 GB: "
             "ask for fewer points, replicates or checkpoints, or record less."
         )
-
-
-def _refuse_random_setups(experiments: list[Experiment]) -> None:
-    for experiment in experiments:
-        if experiment.varies:
-            raise ValueError(
-                f"{experiment!r} has a random `setup`, whose draws other processes could "
-                "repeat: draw in round 1 of a kernel, from `rng`, or give no executor."
-            )
 
 
 class _Table:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, ClassVar
@@ -14,6 +14,7 @@ from .._engine import compiler, identity, jit, keys, loop, state
 from .._engine.binding import Binding, kernels_of
 from .._engine.diagnosis import explain, explain_index
 from .._engine.numerics import Ints, State
+from .._engine.overrides import is_overridden
 
 Results = dict[str, np.ndarray]  # by name; the first axis is the replicates
 Report = Callable[[int], Any]  # is told of rounds played, and may raise to stop a run
@@ -71,7 +72,8 @@ class Experiment:
     checkpoints: Ints
     record: dict[str, bool]  # whether each result has one number an arm
     seed: int
-    varies: bool = False  # whether `setup` gives each replicate another `initial`
+    # By replicate, where the policy's `setup` returned something other than `initial`.
+    others: dict[int, dict[str, Any]] = field(default_factory=dict)
     stamped: bool = False  # whether `run` returns STAMPS
     # The compiled environment and the compiled policy, by the types of their states.
     _loops: dict[Any, Any] = field(default_factory=dict, init=False)
@@ -102,6 +104,19 @@ class Experiment:
         if self.record[name]:
             return len(self.checkpoints), self.arms
         return (len(self.checkpoints),)
+
+    def set_up(self, replicates: int) -> "Experiment":
+        """Call a user's `setup` for each further replicate, since it may be random."""
+        others = {}
+        for replicate in range(1, replicates if self._has_own_setup else 0):
+            values = state.usable(self.policy, self.policy.setup(self.arms, self.horizon))
+            if not state.are_equal(values, self.initial):
+                others[replicate] = state.snapshot(values)
+        return replace(self, others=others) if others else self
+
+    @property
+    def _has_own_setup(self) -> bool:
+        return any(is_overridden(self.policy, name) for name in ("setup", "tuning"))
 
     def key(self) -> str:
         """Covers all that decides the results, but for the environment and the machine."""
@@ -154,7 +169,7 @@ class Experiment:
         for n, (replicate, e) in enumerate(zip(batch, worlds)):
             rows = {name: values[n] for name, values in out.items()}
             recycle(n, rows)
-            s = state.refill(s, self._first_values())
+            s = state.refill(s, self._first_values(replicate))
             if self.stamped:
                 stamps.append(self.stamp(e))
             play = self._join(replicate, s, r, e, w)
@@ -162,11 +177,10 @@ class Experiment:
         pacer.report()
         return {**out, STAMPS: np.array(stamps)} if self.stamped else out
 
-    def _first_values(self) -> dict[str, Any]:
-        if not self.varies:
+    def _first_values(self, replicate: int) -> dict[str, Any]:
+        if replicate not in self.others:
             return self._binding.values
-        initial = self.policy._initial(self.arms, self.horizon)
-        return self.policy._bind(initial, self.arms, self.horizon).values
+        return self.policy._bind(self.others[replicate], self.arms, self.horizon).values
 
     def _room_for(self, batch: range) -> Results:
         return {name: np.empty((len(batch), *self.shape(name))) for name in self.record}

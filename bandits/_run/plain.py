@@ -84,6 +84,7 @@ class PlainExperiment(Experiment):
     overhead = 20_000
     _act = staticmethod(_relay)
     _binding = None
+    _has_own_setup = False
 
     def recordable(self) -> Any:
         learner = self._start(0, self._copy(0))

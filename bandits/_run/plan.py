@@ -3,7 +3,6 @@
 import inspect
 import itertools
 import math
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from .. import _checks, environments
-from .._engine import identity, keys, seeds, state
+from .._engine import identity, keys, state
 from .._engine.overrides import is_overridden
 from ..environments import Environment, Table
-from ..policies import Policy
+from ..policies import Policy, _idle_step
 from .experiment import SECONDS, TALLIED, Experiment
 from .plain import PlainExperiment
 
@@ -44,18 +43,17 @@ def point(
     horizon = _horizon(horizon, environment)
     seed = _checks.seed(seed)
     rounds = _checkpoints(checkpoints, horizon)
-    environment._rehearse(horizon, seed)
+    environment._refuse_unseeded_setup(horizon, seed)
 
     experiments = []
     for label, policy in _labelled(policies).items():
         kind: type[Experiment] = PlainExperiment
-        initial, varies = {}, False
+        initial = {}
         if isinstance(policy, Policy):
             kind = Experiment
             initial = _initial(policy, arms, horizon)
-            varies = not identity.is_ours(type(policy)) and _varies(policy, arms, horizon)
         experiments.append(
-            kind(label, policy, initial, environment, horizon, rounds, {}, seed, varies)
+            kind(label, policy, initial, environment, horizon, rounds, {}, seed)
         )
     return experiments
 
@@ -68,20 +66,10 @@ def _initial(policy: Policy, arms: int, horizon: int) -> dict[str, Any]:
             "kernels and never calls it: override `setup` or a kernel, or write a plain "
             "class that is not a Policy."
         )
-    initial = policy._initial(arms, horizon)
+    initial = state.snapshot(policy._initial(arms, horizon))
     policy._bind(initial, arms, horizon)
+    _idle_step.refuse(policy, arms, horizon)
     return initial
-
-
-def _varies(policy: Policy, arms: int, horizon: int) -> bool:
-    """Whether `setup` is random. Two draws of an arm often agree, so a quick one gets more."""
-    enough = time.perf_counter() + 0.01
-    found = set()
-    for calls in range(1, 21):
-        found.add(keys.key(policy._initial(arms, horizon), seeds.global_states()))
-        if len(found) > 1 or (calls > 1 and time.perf_counter() > enough):
-            break
-    return len(found) > 1
 
 
 def _checkpoints(checkpoints: Any, horizon: int) -> np.ndarray:

@@ -1,4 +1,8 @@
-"""Sources of rewards in [0, 1]."""
+"""Sources of rewards in [0, 1].
+
+State: ``table`` has one row of means for each stretch of rounds in which they stand still.
+In `Table` it has a row for every round. `Drifting`, `LeaderTrap` and `UWB` have none.
+"""
 
 from ._adversarial import (
     AMSTheorem5,

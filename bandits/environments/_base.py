@@ -1,21 +1,17 @@
 """What every environment is made of."""
 
+import copy
 from abc import abstractmethod
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import _checks
 from .._engine import compiler, identity, keys, loop, seeds, state
-from .._engine.binding import Binding, Owner
+from .._engine.binding import Owner
 from .._engine.diagnosis import explain_index
 from .._engine.numerics import Floats, Ints, State, Stream
 from .._engine.overrides import is_overridden
-
-_REHEARSED_CELLS = 10**7  # rounds times arms, at most
-_REHEARSAL_STOPS = 64
 
 
 class Environment(Owner):
@@ -43,8 +39,8 @@ class Environment(Owner):
     def setup(self, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
         """Return the numbers and arrays that the kernels read as ``s.name``.
 
-        It is called for every replicate. Draw a random instance from `rng`. In a subclass,
-        a name that the parent's `setup` returns too replaces that value.
+        It is called for every replicate. Draw a random instance from `rng`. A subclass may
+        replace the entries that its parent lists as its *state*.
         """
 
     @staticmethod
@@ -117,43 +113,17 @@ class Environment(Owner):
             raise ValueError(explain_index((self,))) from None
         return table
 
-    def _rehearse(self, horizon: int, seed: int) -> None:
-        """Refuse a bad `setup`, and a `reward` that changes the state."""
-        binding = state.bind_environment(self, horizon, seed, 0)
-        if is_overridden(self, "setup"):
-            first = keys.key(binding.values, seeds.global_states())
-            again = state.bind_environment(self, horizon, seed, 0)
-            if keys.key(again.values, seeds.global_states()) != first:
-                raise ValueError(
-                    f"{type(self).__name__}.setup gave two worlds for one seed, so policies "
-                    "would not meet the same rewards: draw only from its argument `rng`."
-                )
-        if binding.values["_own_reward"]:
-            return
-        paid, unpaid = (_rehearsal(binding, horizon, seed, pays) for pays in (True, False))
-        for one, other in zip(paid, unpaid):
-            if changed := [name for name in one if one[name] != other[name]]:
-                raise ValueError(
-                    f"{type(self).__name__}.reward changes `s.{changed[0]}`, but it is "
-                    "called for arms that are not played too. `reward` must not change `s`: "
-                    "do that in `react`. To react to a reward, draw it in `fill_means` and "
-                    "keep it in `s`."
-                )
+    def _refuse_unseeded_setup(self, horizon: int, seed: int) -> None:
+        """Refuse a `setup` that is unusable, or that draws from anything but its `rng`."""
 
+        def outcome() -> str:
+            values = state.bind_environment(self, horizon, seed, 0).values
+            return keys.key(values, seeds.global_states())
 
-def _rehearsal(binding: Binding, horizon: int, seed: int, pays: bool) -> Iterator[Any]:
-    """The state's arrays at some rounds of random play. A stream, as in `Beta`, is scratch."""
-    k = int(binding.owner.arms)
-    rounds = min(horizon, _REHEARSED_CELLS // k)
-    e = state.pack(binding.values)
-    arrays = {name: x for name, x in vars(e).items() if state.is_mutable(x)}
-    arrays = {name: x for name, x in arrays.items() if (x.dtype, x.size) != (np.uint64, 1)}
-    states = e, state.for_world(k, seed, 0, np.array([rounds]), {}), np.zeros(k, np.int64)
-    rehearse = compiler.specialise(loop.rehearse, binding, *states, 1, 1, pays).function
-    stops = np.unique(np.geomspace(1, rounds, _REHEARSAL_STOPS).round().astype(int))
-    for done, stop in pairwise([0, *stops.tolist()]):
-        try:
-            rehearse(*states, done + 1, stop, pays)
-        except Exception:  # if the run itself fails so, it says why
-            return
-        yield {name: array.tobytes() for name, array in arrays.items()}
+        copy.copy(self)._check_as_parent()  # a copy, since that sets `arms` again
+        state.bind_environment(self, horizon, seed, 0)
+        if is_overridden(self, "setup") and outcome() != outcome():
+            raise ValueError(
+                f"{type(self).__name__}.setup gave two worlds for one seed, so policies "
+                "would not meet the same rewards: draw only from its argument `rng`."
+            )

@@ -55,6 +55,8 @@ class Drifting(Environment, _checks.Checked):
     Each mean starts at a uniform place, in a random direction. It moves by
     budget/(T − 1) a round, and turns back at 0 and at 1.
 
+    State: ``drift_speed``, and each arm's ``drift_start`` on its lap of length 2.
+
     Args:
         arms: The number of arms.
         budget: The total variation: the sum, over the rounds, of the largest change of

@@ -12,11 +12,17 @@ from .._engine.draws import beta
 from .._engine.numerics import Floats, State, Stream, copy
 from ._base import Environment
 
+_ANOTHER_TABLE = (
+    "`setup` replaces 'table', from which the parent's `fill_means` takes one row of means "
+    "for each stretch of rounds: keep its shape, or give yours another name."
+)
+
 
 class Segments(Environment, _checks.Checked):
     """Bernoulli arms with one row of means for each stretch of rounds."""
 
     _per_arm = ("table",)
+    _private = ("switches", "segment", "rng")
 
     @staticmethod
     def fill_means(s: State, t: int, mean: Floats, rng: Stream) -> Any:
@@ -27,6 +33,8 @@ class Segments(Environment, _checks.Checked):
             n -= 1
         # A user's kernel may have changed the means, or the table, since the last round.
         if n != s.segment[0] or not s._own_kernels:
+            if len(s.table) != s.switches.size - 1:
+                raise ValueError(_ANOTHER_TABLE)
             copy(s.table[n - 1], mean)
             s.segment[0] = n
         return t < s.switches[n]  # whether the next round is like this one
@@ -85,6 +93,8 @@ class Beta(_Shuffled):
 
     An arm with mean m draws from Beta(c·m, c·(1 − m)), whose variance is
     m(1 − m)/(c + 1). A mean of 0 or 1 is paid exactly.
+
+    State: ``table`` and ``concentration``.
 
     Args:
         means: Each arm's mean.

@@ -15,6 +15,8 @@ from ._base import Environment
 class Table(Environment, _checks.Checked):
     """A fixed rounds × arms array of rewards, the same in every replicate.
 
+    State: ``table``, which is read-only, and ``bernoulli``.
+
     Args:
         rewards: Values in [0, 1]. They are copied, and the copy is read-only.
         arm_names: One distinct name an arm; by default a data frame's column names

@@ -71,8 +71,8 @@ class UWB(Environment, _checks.Checked):
     choice. Every replicate is a new realisation. A channel's mean is that of its present
     law. To repeat one realisation, use ``Table(UWB().sample(horizon, seed))``.
 
-    State: ``good[0]``, the good channel. Names that start with ``good_``, ``poor_`` or
-    ``law_`` are taken.
+    State: ``good[0]``, the good channel, which round 1 draws; and the numbers
+    ``good_stay`` and ``poor_stay``.
 
     Args:
         arms: The number of channels.
@@ -89,6 +89,10 @@ class UWB(Environment, _checks.Checked):
     poor_stay: float = 200.0
 
     _draws_ahead = True
+    _private = (
+        *("good", "good_law", "good_mean", "poor_level", "poor_deviation", "poor_mean"),
+        *("good_rng", "good_until", "poor_gaussian", "poor_until", "law_draw", "law_mean"),
+    )
 
     def setup(self, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
         return {

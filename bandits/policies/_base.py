@@ -2,23 +2,20 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 from .._checks import Checked
-from .._engine import state
+from .._engine import identity, state
 from .._engine.binding import Binding, Owner, kernels_of
 from .._engine.draws import draw, uniform
-from .._engine.identity import parameters
 from .._engine.live import Learner
 from .._engine.numerics import Floats, Ints, State, Stream, kernel
-from .._engine.overrides import is_overridden, library_base
+from .._engine.overrides import is_overridden, refuse_uncalled_methods
+from . import _idle_step
 from . import sticky as sticky_draw
 
 Variant = Callable[[Binding, int, int | None], Binding]
-
-_being_set_up: ContextVar[Any] = ContextVar("the policy whose setup is running")
 
 
 class Policy(Owner):
@@ -67,8 +64,8 @@ class Policy(Owner):
 
         Every run gets its own copy of each writable array. Read-only arrays, such as
         experts' advice, are shared. `horizon` is None for a live learner without one.
-        If its values are random, `simulate` calls it for every replicate, in this process.
-        In a subclass, a name that the parent's `setup` returns too replaces that value.
+        `simulate` calls it for every replicate, so do slow work once, in the constructor.
+        A subclass may replace the entries that its parent lists as its *state*.
         """
 
     @staticmethod
@@ -107,7 +104,9 @@ class Policy(Owner):
 
         Given a `seed`, it makes the draws of replicate 0 of `simulate` with that seed.
         """
-        return Learner(self, arms, horizon, seed)
+        learner = Learner(self, arms, horizon, seed)
+        _idle_step.refuse(self, learner.arms, learner.horizon)
+        return learner
 
     @property
     def _draws_afresh(self) -> bool:
@@ -121,22 +120,19 @@ class Policy(Owner):
 
     def _initial(self, arms: int, horizon: int | None) -> dict[str, Any]:
         """What `setup` returns, unless some change to the class could not take effect."""
-        base = library_base(self)
-        if type(self) is not base and issubclass(base, Checked):
-            base.__post_init__(self)  # a subclass's own may have left it out
+        self._check_as_parent()
         self._refuse_conflicts()
-        token = _being_set_up.set(self)
-        try:
-            return state.set_up(self, arms, arms, horizon)
-        finally:
-            _being_set_up.reset(token)
+        initial = state.set_up(self, arms, arms, horizon)
+        refuse_uncalled_methods(self, arms, horizon)
+        return initial
 
     def _bind(self, initial: dict[str, Any], arms: int, horizon: int | None) -> Binding:
         """The kernels and the state of a run, with the variants that are turned on."""
         binding = Binding(self, kernels_of(self) | {"pick": _pick}, initial)
         for variant in *self._variants, sticky_draw.wrap:
             binding = variant(binding, arms, horizon)
-        return binding
+        # Where no user's kernel reads the state, the library's may keep it as suits them.
+        return binding.wrapped({"_is_built_in": identity.is_ours(type(self))})
 
     def _refuse_conflicts(self) -> None:
         """Refuse settings and kernels that cannot hold together."""
@@ -160,24 +156,6 @@ class Policy(Owner):
                 f"sticky=True is not allowed, since this {name} sees the arm that it "
                 "plays, and its estimates need fresh draws: use sticky=False."
             )
-
-    def _refuse_to_lend_variants(self) -> None:
-        """Another policy's `setup` may borrow this one's state, but not its variants."""
-        borrower = _being_set_up.get(self)
-        if borrower is self:
-            return
-        for option, value in parameters(self).items():
-            is_variant = (
-                (option == "query" and value is not None)
-                or (option == "mu" and value == "doubling")
-                or (option == "reduced_variance" and value)
-            )
-            if is_variant and value != getattr(borrower, option, None):
-                raise ValueError(
-                    f"{type(borrower).__name__}.setup borrows from a {type(self).__name__} "
-                    f"with {option}={value!r}, which would be lost: subclass that policy, "
-                    f"and give `{option}` to your own class."
-                )
 
 
 @kernel
@@ -210,7 +188,6 @@ class Tuning(NamedTuple):
 
 def known(policy: Policy, horizon: int | None) -> int:
     """The horizon, for a policy that cannot do without it."""
-    policy._refuse_to_lend_variants()
     if horizon is None:
         raise ValueError(
             f"horizon=None, but {type(policy).__name__} is tuned to its horizon: give the "

@@ -14,9 +14,14 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.numerics import State, kernel
+from .._engine.numerics import State, fill, kernel
 from ._divergence import kl
 
+PRIVATE = ("resolution", "looks", "levels", "split_n", "split_sum", "as_left")
+_CHANGED = (
+    "A kernel has changed an arm's `n`, which the test for a change compares with its "
+    "earlier values: set `n` and `sum` to 0 to restart the arm, or keep arrays of your own."
+)
 _LEVELS = 48  # enough for 2⁴⁸ looks at one arm
 
 
@@ -32,12 +37,14 @@ def setup(arms: int, threshold: float, resolution: int) -> dict[str, Any]:
         "levels": np.zeros(arms, np.int64),  # in use
         "split_n": np.zeros((arms, _LEVELS * resolution)),  # n and sum at each split
         "split_sum": np.zeros((arms, _LEVELS * resolution)),
+        "as_left": np.zeros(arms),  # n, as these kernels last left it
     }
 
 
 @kernel
 def add(s: State, arm: int, reward: float) -> None:
     """Take in a reading, and keep the split that stands just before it."""
+    _notice_restart(s, arm)
     odd, level = s.looks[arm], 0
     if odd:
         while odd % 2 == 0:
@@ -51,6 +58,7 @@ def add(s: State, arm: int, reward: float) -> None:
     s.n[arm] += 1
     s.sum[arm] += reward
     s.mean[arm] = s.sum[arm] / s.n[arm]
+    s.as_left[arm] = s.n[arm]
 
 
 @kernel
@@ -72,9 +80,20 @@ def best_split(s: State, arm: int, delta: float) -> int:
 @kernel
 def forget(s: State, arm: int, n: float, total: float) -> None:
     """Drop an arm's first `n` readings, whose sum is `total`."""
+    _notice_restart(s, arm)
     for place in range(s.levels[arm] * s.resolution):
         s.split_n[arm, place] -= n
         s.split_sum[arm, place] -= total
     s.n[arm] -= n
     s.sum[arm] -= total
     s.mean[arm] = s.sum[arm] / max(s.n[arm], 1.0)
+    s.as_left[arm] = s.n[arm]
+
+
+@kernel
+def _notice_restart(s: State, arm: int) -> None:
+    """If a subclass has cleared an arm's readings, its splits go with them."""
+    if s.looks[arm] and s.n[arm] != s.as_left[arm]:
+        if s.n[arm]:
+            raise ValueError(_CHANGED)
+        fill(s.split_n[arm], 0.0)

@@ -43,10 +43,10 @@ class AdaptiveTsallisINF(Decoupled):
 
     _variants = (query_rules.wrap,)
     _per_arm = ("L",)
+    _private = ("z",)
 
     def setup(self, arms: int, horizon: int | None) -> dict[str, Any]:
         """The estimated losses L start at 0, and W at k^(1/3)."""
-        self._refuse_to_lend_variants()
         return {
             "eta": self.step * 2 * sqrt(self.queries),
             "W": np.array([arms ** (1 / 3)]),

@@ -78,7 +78,7 @@ class DecoupledExp3(Decoupled):
     def distributions(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
         """The arm to play is drawn from p, and the arm to query from q."""
         k = p.size
-        w, W = weights(s.log_w, room=p)  # W = Σw
+        w, W = weights(s, room=p)  # w = exp(s.log_w), and W = Σw
         Z = 0.0  # Σ√p
         for j in range(k):
             p[j] = (1 - s.gamma) * w[j] / W + s.gamma / k
@@ -128,6 +128,7 @@ class DecoupledExp3S(Decoupled):
 
     _variants = (query_rules.wrap,)
     _per_arm = ("w", "gain")
+    _private = ("gain",)
     _rules = {"mu": (number_or, 1, MAX_ARMS, None, "theorem2")}
     _scratch = ("gain",)
 

@@ -27,7 +27,9 @@ class ChangeDetector(Decoupled):
 
     `queries`, `observe_played` and `sticky` are as for `GreedyRoundRobin`.
 
-    State: ``n``, ``sum`` and ``mean``, of each arm's readings since its last change.
+    State: ``n``, ``sum`` and ``mean``, of each arm's readings since its last change;
+    and ``threshold``. A kernel may restart an arm by setting its ``n`` and ``sum`` to 0,
+    but not change ``n`` otherwise.
 
     Example:
         >>> learner = ChangeDetector().start(arms=2)
@@ -42,6 +44,7 @@ class ChangeDetector(Decoupled):
     resolution: int = field(default=4, kw_only=True)
 
     _per_arm = ("n", "sum", "mean")
+    _private = (*_change_test.PRIVATE, "queries")
     _weighs_readings = False
     _needs_stand_ins = False
 

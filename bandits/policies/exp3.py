@@ -47,14 +47,15 @@ class _Coupled(Policy, _checks.Checked):
 class Exp3(_Coupled):
     """Auer et al.'s (2002) Exp3: η = γ/k, no bonus, γ = min{1, √(k ln k/((e−1)T))}.
 
-    State: ``log_w``, one an arm, and the numbers ``eta``, ``gamma`` and ``reward_scale``.
+    State: ``log_w``, one an arm, and the numbers ``eta``, ``gamma``, ``reward_scale`` and
+    ``beta``, which is 0.
 
     Example:
         >>> round(Exp3().tuning(arms=10, horizon=10_000).gamma, 4)
         0.0366
     """
 
-    _scratch = ("weights_memo",)
+    _private = _scratch = ("weights_memo",)
 
     def tuning(self, arms: int, horizon: int) -> Tuning:
         k = _checks.arms(arms)
@@ -69,7 +70,7 @@ class Exp3(_Coupled):
 
     @staticmethod
     def distributions(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
-        w, W = sparse_weights(s.log_w, s.weights_memo)
+        w, W = sparse_weights(s, s.weights_memo)  # w = exp(s.log_w), and W = Σw
         for j in range(p.size):
             p[j] = q[j] = (1 - s.gamma) * w[j] / W + s.gamma / p.size
 
@@ -105,7 +106,7 @@ class Exp3P(_Coupled):
 
     @staticmethod
     def distributions(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
-        w, W = weights(s.log_w, room=p)
+        w, W = weights(s, room=p)  # w = exp(s.log_w), and W = Σw
         for j in range(p.size):
             p[j] = q[j] = (1 - s.gamma) * w[j] / W + s.gamma / p.size
 
@@ -124,8 +125,8 @@ class Exp3S(_Coupled):
     η = γ/k, no bonus, γ = min{1, √(k(S ln(kT) + e)/((e−1)T))}, and weight sharing.
     `step` multiplies η and γ together, though γ stops at 1.
 
-    State: ``w``, one an arm with Σw = 1, and the numbers ``eta``, ``gamma``, ``share``
-    and ``reward_scale``.
+    State: ``w``, one an arm with Σw = 1, and the numbers ``eta``, ``gamma``, ``share``,
+    ``reward_scale`` and ``beta``, which is 0.
     """
 
     segments: int

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.draws import draw, uniform
+from .._engine.draws import uniform
 from .._engine.numerics import Floats, Ints, State, Stream, fill, reading
 from .._engine.simplex import follow
 from ._base import Decoupled, Policy
@@ -46,21 +46,13 @@ class RoundRobin(_Blind):
 
 class _Leader(Decoupled):
     _per_arm = ("sum", "visits", "mean")
+    _private = ("queries",)
     _weighs_readings = False
     _needs_stand_ins = False
 
     def setup(self, arms: int, horizon: int | None) -> dict[str, Any]:
         arrays = {name: np.zeros(arms) for name in ("sum", "visits", "mean")}
         return {"discount": 1.0, "queries": self.queries, **arrays}
-
-    def _initial(self, arms: int, horizon: int | None) -> dict[str, Any]:
-        initial = super()._initial(arms, horizon)
-        if initial.get("queries", self.queries) != self.queries:
-            raise ValueError(
-                f"{type(self).__name__}.setup changes 'queries', but the number of queries "
-                "a round is the policy's own: give queries= to the constructor."
-            )
-        return initial
 
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
@@ -78,7 +70,8 @@ class FollowTheLeader(_Leader):
 
     An arm not yet seen counts as 0, and ties break at random.
 
-    State: each arm's ``visits``, the ``sum`` of its rewards, and their ``mean``.
+    State: each arm's ``visits``, the ``sum`` of its rewards, and their ``mean``; and
+    ``discount``, which is 1.
     """
 
     @staticmethod
@@ -114,11 +107,15 @@ class GreedyRoundRobin(_Leader):
 
     @staticmethod
     def sense(s: State, t: int, play: int, q: Floats, queried: Ints, rng: Stream) -> None:
-        follows_q = True
-        for n in range(s.queries):
-            queried[n] = ((t - 1) * s.queries + n) % q.size
-            turns = 1 if s.queries <= q.size else len(range(n % q.size, s.queries, q.size))
-            follows_q &= q[queried[n]] * s.queries > turns - 1e-6
-        if not follows_q:  # a subclass has another q
-            for n in range(s.queries):
-                queried[n] = draw(q, uniform(rng))
+        """Lay q out from this round's turn, and query at evenly spaced points of it.
+
+        That gives the arms in turn. It also follows any other q that a subclass has.
+        """
+        first = (t - 1) * s.queries % q.size
+        passed, covered = 0, q[first]
+        offset = uniform(rng)
+        for n in range(queried.size):
+            while covered <= (n + offset) / queried.size and passed < 2 * q.size:
+                passed += 1
+                covered += q[(first + passed) % q.size]
+            queried[n] = (first + passed) % q.size

@@ -67,6 +67,7 @@ class PerturbedLeader(Decoupled):
     step: float = 1.0
 
     _per_arm = ("L", "noise", "cap")
+    _private = ("fresh_noise", "cap", "order", "noise")
 
     def learning_rate(self, arms: int, t: int) -> float:
         """η in round t. Our source has one query a round."""

@@ -48,12 +48,12 @@ class FallingStep(Policy):
     step: float
     reduced_variance: bool
     _per_arm = ("L",)
+    _private = ("z",)
     _scratch = ("centre_eta",)
 
     @property
     def _multiple(self) -> float:
         """Of the printed η: `step`, and twice that with reduced variance."""
-        self._refuse_to_lend_variants()
         return 2 * self.step if self.reduced_variance else self.step
 
 
@@ -206,6 +206,7 @@ class INF(Policy):
 
     coupled = True
     _per_arm = ("L",)
+    _private = ("z",)
 
     def setup(self, arms: int, horizon: int | None) -> dict[str, Any]:
         eta = sqrt(8 / known(self, horizon))

@@ -6,10 +6,27 @@ from typing import Any
 
 import numpy as np
 
+from .._engine.binding import Binding
 from .._engine.draws import beta, uniform
 from .._engine.numerics import Floats, Ints, State, Stream, copy, reading, total
+from .._engine.overrides import is_overridden
 from .._engine.simplex import follow
 from ._base import Policy
+
+
+def _with_coin(inner: Binding, arms: int, horizon: int | None) -> Binding:
+    """Toss the coin of `update` for a subclass whose `distributions` does not."""
+    if "coin" not in inner.values or not is_overridden(inner.owner, "distributions"):
+        return inner
+    distributions = inner.kernels["distributions"]
+
+    def and_toss(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
+        s.coin[0] = -1.0
+        distributions(s, t, p, q, rng)
+        if s.coin[0] < 0:
+            s.coin[0] = uniform(rng)
+
+    return inner.wrapped({}, distributions=and_toss)
 
 
 @dataclass(frozen=True)
@@ -28,7 +45,9 @@ class ThompsonSampling(Policy):
     """
 
     coupled = True
+    _variants = (_with_coin,)
     _per_arm = ("a", "b")
+    _private = ("coin",)
     _weighs_readings = False
     _needs_stand_ins = False
 

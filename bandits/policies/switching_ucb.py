@@ -7,12 +7,17 @@ from typing import Any
 import numpy as np
 
 from .._checks import Checked
-from .._engine.numerics import Floats, Ints, State, Stream, copy, fill, kernel
+from .._engine.numerics import Floats, Ints, State, Stream, copy, fill, kernel, reading
 from .._engine.simplex import follow
 from . import _change_test
 from ._base import Policy, known
 from ._change_test import add, best_split, forget
 from ._divergence import kl, upper_bound
+
+_CHANGED = (
+    "A kernel has changed `n`, which must count the readings in the window, since each is "
+    "taken off again when it leaves: keep arrays of your own."
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,7 @@ class SlidingWindowUCB(Policy, Checked):
         xi: The constant ξ. Smaller explores less.
 
     State: ``n`` and ``sum``, of each arm's readings in the window, and the number ``xi``.
+    A kernel may read ``n``, but not change it.
 
     Example:
         >>> learner = SlidingWindowUCB(window=2).start(arms=2)
@@ -43,6 +49,7 @@ class SlidingWindowUCB(Policy, Checked):
 
     coupled = True
     _per_arm = ("n", "sum")
+    _private = ("readings", "kept_arm", "kept_reward", "as_left")
     _weighs_readings = False
 
     def setup(self, arms: int, horizon: int | None) -> dict[str, Any]:
@@ -53,6 +60,7 @@ class SlidingWindowUCB(Policy, Checked):
             "readings": np.zeros(1, np.int64),
             "kept_arm": np.zeros(self.window, np.int64),  # a ring
             "kept_reward": np.zeros(self.window),
+            "as_left": np.full(arms, -1.0),  # n, once `update` has set it
         }
 
     @staticmethod
@@ -65,15 +73,27 @@ class SlidingWindowUCB(Policy, Checked):
 
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
-        place = s.readings[0] % s.kept_arm.size
-        if s.readings[0] >= s.kept_arm.size:  # the oldest reading leaves
-            s.n[s.kept_arm[place]] -= 1
-            s.sum[s.kept_arm[place]] -= s.kept_reward[place]
-        s.kept_arm[place] = seen[0]
-        s.kept_reward[place] = rewards[0]
-        s.n[seen[0]] += 1
-        s.sum[seen[0]] += rewards[0]
-        s.readings[0] += 1
+        for n, arm in enumerate(seen):
+            reward = reading(seen, rewards, n)
+            if reward < 0:  # a repeat
+                continue
+            place = s.readings[0] % s.kept_arm.size
+            if s.readings[0] >= s.kept_arm.size:  # the oldest reading leaves
+                _count(s, s.kept_arm[place], -1, s.kept_reward[place])
+            s.kept_arm[place] = arm
+            s.kept_reward[place] = reward
+            _count(s, arm, 1, reward)
+            s.readings[0] += 1
+
+
+@kernel
+def _count(s: State, arm: int, sign: int, reward: float) -> None:
+    """Let a reading enter the window, or leave it."""
+    if s.as_left[arm] >= 0 and s.n[arm] != s.as_left[arm]:
+        raise ValueError(_CHANGED)
+    s.n[arm] += sign
+    s.sum[arm] += sign * reward
+    s.as_left[arm] = s.n[arm]
 
 
 @dataclass(frozen=True)
@@ -100,7 +120,9 @@ class GLRklUCB(Policy, Checked):
             From n/2 up, every split is tried.
 
     State: ``n``, ``sum`` and ``mean``, of each arm's readings since its restart;
-    ``restarted``, the round of that restart; and ``episode[0]``.
+    ``restarted``, the round of that restart; ``episode[0]``; and the numbers ``threshold``,
+    ``delta`` and ``alpha``, which is α in the first episode. A kernel may restart an arm
+    by setting its ``n`` and ``sum`` to 0, but not change ``n`` otherwise.
 
     Example:
         >>> learner = GLRklUCB().start(arms=3, horizon=10_000)
@@ -116,6 +138,7 @@ class GLRklUCB(Policy, Checked):
 
     coupled = True
     _per_arm = ("n", "sum", "mean")
+    _private = (*_change_test.PRIVATE, "local")
     _weighs_readings = False
 
     def setup(self, arms: int, horizon: int | None) -> dict[str, Any]:
@@ -143,9 +166,13 @@ class GLRklUCB(Policy, Checked):
 
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
-        arm = seen[0]
-        add(s, arm, rewards[0])
-        if best_split(s, arm, s.delta) >= 0:
+        for n, arm in enumerate(seen):
+            reward = reading(seen, rewards, n)
+            if reward < 0:  # a repeat
+                continue
+            add(s, arm, reward)
+            if best_split(s, arm, s.delta) < 0:
+                continue
             s.episode[0] += 1
             for j in range(q.size):
                 if j == arm or not s.local:

@@ -62,9 +62,11 @@ class Tracker(Decoupled):
         is the attention and ``s.p`` this round's p. ``s.mean`` and ``s.visits`` have a row
         of averages and of counts for each ``s.discount``; an arm not yet seen has the
         average −1. ``s.caution`` is c/(c + 1) with `observe_played`, and otherwise 1.
+        Each round works out the tips, limits, stakes, r and p, so `setup` cannot replace them.
     """
 
     _per_arm = ("a", "p")
+    _private = ("tip", "limit", "stake", "r", "p")
     _needs_own_q = True
 
     def setup(self, arms: int, horizon: int | None) -> dict[str, Any]:

@@ -205,12 +205,10 @@ class Clipped(environments.Environment):
 
     levels: tuple = (0.6, 0.4)
     jams: bool = False
-    forgets: bool = False
     arms = 2
 
     def setup(self, horizon, rng):
-        flags = {"jams": self.jams, "forgets": self.forgets}
-        return {"level": np.array(self.levels), "last": np.full(1, -1), **flags}
+        return {"level": np.array(self.levels), "last": np.full(1, -1), "jams": self.jams}
 
     @staticmethod
     def fill_means(s, t, mean, rng):
@@ -219,13 +217,18 @@ class Clipped(environments.Environment):
 
     @staticmethod
     def reward(s, t, arm, mean, u):
-        if s.forgets:
-            s.level[arm] *= 0.9999
         return min(max(mean + 0.8 * (u - 0.5), 0.0), 1.0)
 
     @staticmethod
     def react(s, t, played, queried):
         s.last[0] = played
+
+
+class Forgetful(Clipped):
+    @staticmethod
+    def reward(s, t, arm, mean, u):
+        s.level[arm] *= 0.9999
+        return float(u < mean)
 
 
 @dataclass(frozen=True)
@@ -274,7 +277,7 @@ def test_a_sound_environment_passes():
         # Clipping takes 0.3²/1.6 from a mean of 0.9.
         (Clipped((0.5, 0.9)), r"average 0\.84\d+ on arm 1, but `fill_means` says 0\.9000"),
         (Clipped((0.4, 0.4), jams=True), "rewards average"),
-        (Clipped(forgets=True), "`reward` must not change `s`"),
+        (Forgetful(), "`reward` must not change `s`"),
         (Clipped((0.5, 1.5)), "keep every mean in"),
         (Clipped, "give an environment"),
     ],

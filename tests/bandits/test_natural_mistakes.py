@@ -33,6 +33,75 @@ def test_a_kernel_that_makes_a_new_output_is_refused():
         simulate(policies.Uniform(), Halved([1.0, 0.0]), 10)
 
 
+def test_a_kernel_that_returns_its_result_is_refused():
+    class Returned(Tsallis):
+        @staticmethod
+        def distributions(s, t, p, q, rng):
+            Tsallis.distributions(s, t, p, q, rng)
+            return 0.8 * p + 0.2 / p.size, q
+
+    with pytest.raises(ValueError, match="never sees what it returns"):
+        simulate(Returned(), TWO, 10)
+
+
+def test_a_misnamed_kernel_is_refused():
+    class Singular(Tsallis):
+        @staticmethod
+        def distribution(s, t, p, q, rng):
+            p[:] = q[:] = 1 / p.size
+
+    with pytest.raises(ValueError, match="looks like the kernel `distributions`"):
+        simulate(Singular(), TWO, 10)
+
+
+def test_a_tuning_is_called_or_refused():
+    class Uncalled(Tsallis):
+        def tuning(self, arms, horizon):
+            return 0.1
+
+        def setup(self, arms, horizon):
+            return super().setup(arms, horizon)
+
+    class Called(Uncalled):
+        def setup(self, arms, horizon):
+            return super().setup(arms, horizon) | {"eta": self.tuning(arms, horizon)}
+
+    with pytest.raises(ValueError, match="does not call it"):
+        simulate(Uncalled(), TWO, 10)
+    assert (simulate(Called(), TWO, 10, 1, record="eta").eta == 0.1).all()
+
+
+@pytest.mark.parametrize(
+    ("power", "message"), [(4, "passed 2⁶³"), (-1, "negative power of a whole number")]
+)
+def test_whole_numbers_never_part_from_pythons(power, message):
+    class Fading(environments.Bernoulli):
+        def setup(self, horizon, rng):
+            return super().setup(horizon, rng) | {"power": power}
+
+        @staticmethod
+        def fill_means(s, t, mean, rng):
+            mean[:] = 1 / (1 + abs(t**s.power))
+
+    with pytest.raises(ValueError, match=message):
+        simulate(policies.Uniform(), Fading([1.0, 0.0]), 60_000, 1)
+
+
+def test_a_reward_cannot_change_the_state_in_any_round():
+    class Late(environments.Bernoulli):
+        def setup(self, horizon, rng):
+            return super().setup(horizon, rng) | {"paid": np.zeros(2)}
+
+        @staticmethod
+        def reward(s, t, arm, mean, u):
+            if t == 10**9:
+                s.paid[arm] += 1
+            return float(u < mean)
+
+    with pytest.raises(ValueError, match="`reward` must not change `s`"):
+        simulate(policies.Uniform(), Late([1.0, 0.0]), 10)
+
+
 def test_a_kernel_may_scale_its_output_in_place():
     class Halved(environments.Bernoulli):
         @staticmethod
@@ -59,17 +128,24 @@ class Committed(policies.Uniform):
 def test_a_random_setup_is_noticed_though_its_first_draws_agree(monkeypatch):
     draws = itertools.chain([0, 0, 0], itertools.cycle([1, 0]))
     monkeypatch.setattr(Committed, "draw", draws.__next__, raising=False)
-    monkeypatch.setattr("bandits._run.plan.time", type("Still", (), {"perf_counter": int}))
     runs = simulate(Committed(), TWO, 10, 20, workers=1)
     assert set(runs.pseudo_regret.sel(round=10).values.ravel()) == {0, 10}
 
 
-def test_a_random_setup_is_neither_stored_nor_sent(monkeypatch, tmp_path):
+def test_a_random_setup_is_not_stored(monkeypatch, tmp_path):
     monkeypatch.setattr(Committed, "draw", itertools.cycle([0, 1]).__next__, raising=False)
     simulate(Committed(), TWO, 10, 2, cache=tmp_path)
     assert not list(tmp_path.rglob("*.npz"))
-    with ProcessPoolExecutor(1) as pool, pytest.raises(ValueError, match="random `setup`"):
-        simulate(Committed(), TWO, 10, 2, executor=pool)
+
+
+def test_workers_get_each_replicates_own_setup():
+    class Drawn(Committed):
+        def draw(self):
+            return random.randrange(2)
+
+    with ProcessPoolExecutor(1) as pool:
+        runs = simulate(Drawn(), TWO, 10, 60, executor=pool)
+    assert set(runs.pseudo_regret.sel(round=10).values.ravel()) == {0, 10}
 
 
 def test_random_constants_are_refused_before_they_are_lost(monkeypatch, tmp_path):
@@ -173,6 +249,15 @@ class OwnChances(Tsallis):
         s.L[seen[0]] += (1 - rewards[0]) / s.kept[seen[0]]
 
 
+def test_a_probability_that_update_cannot_see_is_refused():
+    learner = OwnChances().start(arms=2, seed=0)
+    _, query = learner.choose()
+    with pytest.raises(ValueError, match="copy of q from its state"):
+        learner.observe(query, 0.0, probability=0.01)
+    with pytest.raises(ValueError, match="probability="):
+        learner.observe(1 - query, 0.0)
+
+
 @pytest.mark.parametrize(
     "policy",
     [
@@ -204,6 +289,21 @@ def test_a_schedule_that_ignores_step_is_not_passed_off_as_tuned():
 
     with pytest.raises(ValueError, match="same plays at every step"):
         compare({"Own": Own()}, {"Two": TWO}, 50, 2, steps=[1, 2], pilots=2)
+    with pytest.raises(ValueError, match="step=2.0 has no effect"):
+        simulate(Own(step=2), TWO, 50)
+    with pytest.raises(ValueError, match="step=2.0 has no effect"):
+        Own(step=2).start(arms=2)
+
+
+def test_a_default_step_is_multiplied():
+    given = []
+
+    def make(step=0.25):
+        given.append(step)
+        return Tsallis(step=step)
+
+    compare({"Mine": make}, {"Two": TWO}, 50, 2, steps=[1, 2], pilots=2)
+    assert set(given) == {0.25, 0.5}
 
 
 def test_a_step_size_that_doubling_changes_is_recorded_as_it_was_used():

@@ -1,5 +1,7 @@
 """The numerics as they are compiled. Called from Python, they are plain Python."""
 
+from types import SimpleNamespace
+
 import numba
 import numpy as np
 import pytest
@@ -39,13 +41,15 @@ def test_exp_and_log_match_numpy():
     assert 0 < exp(-np.inf) < 1e-290 < 1e290 < exp(np.inf) < np.inf
 
 
-def test_sparse_weights_are_right_however_many_weights_change():
+@pytest.mark.parametrize("may_shift", [True, False])
+def test_sparse_weights_are_right_however_many_weights_change(may_shift):
     log_w, memo = np.zeros(5), np.array([np.zeros(5), np.ones(5)])
     for _ in range(300):
         arms = RNG.choice(5, RNG.choice([0, 1, 1, 2, 5]), replace=False)
         log_w[arms] += RNG.normal(size=arms.size) * RNG.choice([1, 1000])
         expected = special.softmax(log_w)
-        w, W = simplex.sparse_weights(log_w, memo)
+        s = SimpleNamespace(log_w=log_w, _is_built_in=may_shift)
+        w, W = simplex.sparse_weights(s, memo)
         np.testing.assert_allclose(w / W, expected, rtol=1e-11, atol=1e-290)
 
 

@@ -47,6 +47,8 @@ def test_the_printed_class_is_the_one_that_runs():
     for policy in Algorithm1, policies.DecoupledExp3S, Tsallis:
         for name in "setup", "distributions", "update":
             method = getattr(policy, name)
+            if name == "setup":
+                method = method.__wrapped__  # which only notes what it returns
             assert method.__closure__ is None
             assert f"def {method.__code__.co_name}(" in source(policy, name)
 
@@ -253,7 +255,9 @@ def test_inherited_kernels_refuse_an_array_that_does_not_fit(L):
 def test_inherited_kernels_check_their_indices():
     class Endless(environments.Bernoulli):
         def setup(self, horizon, rng):
-            return super().setup(horizon, rng) | {"switches": np.array([0, 5])}
+            values = super().setup(horizon, rng)
+            values["switches"][1:] = 5
+            return values
 
     with pytest.raises(ValueError, match="Endless indexed past the end"):
         run(policies.Uniform(), world=Endless([0.1, 0.2]))

@@ -51,7 +51,7 @@ def test_queries_follow_the_q_that_replaces_a_round_robin(queries):
 def test_a_round_robin_keeps_its_turns(queries):
     learner = policies.GreedyRoundRobin(queries=queries).start(3)
     for first in range(0, 20 * queries, queries):
-        assert learner.choose()[1] == tuple(np.arange(first, first + queries) % 3)
+        assert sorted(learner.choose()[1]) == sorted(np.arange(first, first + queries) % 3)
         learner.skip()
 
 

@@ -44,7 +44,7 @@ def experiment(
 ) -> Experiment:
     named = {type(policy).__name__: policy}
     point = plan.point(named, environment, horizon, rounds, seed)
-    return plan.recording(point, record)[0]
+    return plan.recording(point, record)[0].set_up(len(REPLICATES))
 
 
 def verdict(name: str, arms: int, passed: list[str]) -> str:

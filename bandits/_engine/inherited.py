@@ -1,0 +1,64 @@
+"""What a user's `setup` takes from the library's, by `super()` or from another object."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any
+
+from .identity import parameters
+
+Taken = list[tuple[Any, dict[str, Any]]]  # each owner, and what its `setup` returned
+
+_taken: ContextVar[Taken] = ContextVar("what the running setup has taken")
+
+
+def noted(setup: Callable[..., dict[str, Any]]) -> Callable[..., dict[str, Any]]:
+    """A `setup` of the library's, that tells `noting` what it hands out."""
+
+    @wraps(setup)
+    def wrapper(owner: Any, *arguments: Any, **named: Any) -> dict[str, Any]:
+        values = setup(owner, *arguments, **named)
+        _taken.get([]).append((owner, dict(values)))
+        return values
+
+    return wrapper
+
+
+@contextmanager
+def noting() -> Iterator[Taken]:
+    taken: Taken = []
+    token = _taken.set(taken)
+    try:
+        yield taken
+    finally:
+        _taken.reset(token)
+
+
+def refuse_losses(owner: Any, values: dict[str, Any], taken: Taken) -> None:
+    """Refuse `values` that lose a parent's private entry, or a lender's option."""
+    cls = type(owner).__name__
+    for lender, lent in taken:
+        for name in values.keys() & lent.keys() & set(lender._private):
+            if not any(values[name] is each.get(name) for _, each in taken):
+                raise ValueError(
+                    f"{cls}.setup replaces {name!r}, which the library's kernels keep for "
+                    "themselves: give yours another name."
+                )
+        options = {} if lender is owner else parameters(lender)
+        for option, value in options.items():
+            if _wraps_kernels(option, value) and value != getattr(owner, option, None):
+                raise ValueError(
+                    f"{cls}.setup borrows from a {type(lender).__name__} with "
+                    f"{option}={value!r}, which would be lost: subclass that policy, "
+                    f"and give `{option}` to your own class."
+                )
+
+
+def _wraps_kernels(option: str, value: Any) -> bool:
+    """Whether the option acts outside `setup`, so that the state does not carry it."""
+    return (
+        (option == "query" and value is not None)
+        or (option == "mu" and value == "doubling")
+        or (option == "reduced_variance" and bool(value))
+    )
