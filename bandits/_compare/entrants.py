@@ -64,9 +64,16 @@ def at_step(entrant: Any, multiple: float = 1.0, regime: str | None = None) -> A
         return entrant
     if not has_step(entrant):
         raise ValueError(f"{entrant!r} has no `step` to multiply: enter a function of it.")
-    if key(dataclasses.replace(entrant)) != key(entrant):
+    if not _is_its_fields(entrant):
         raise ValueError(
-            f"{entrant!r} is another learner when it is made again from its fields, so its "
-            "step cannot be changed: enter a function, such as `lambda step: Mine(step=step)`."
+            f"{entrant!r} cannot be made again from its fields, so its step cannot be "
+            "changed: enter a function, such as `lambda step: Mine(step=step)`."
         )
     return dataclasses.replace(entrant, **_changes(entrant, multiple))
+
+
+def _is_its_fields(entrant: Any) -> bool:
+    try:
+        return key(dataclasses.replace(entrant)) == key(entrant)
+    except TypeError:  # its constructor takes other arguments
+        return False

@@ -47,7 +47,7 @@ def refuse_losses(owner: Any, values: dict[str, Any], taken: Taken) -> None:
                 )
         options = {} if lender is owner else parameters(lender)
         for option, value in options.items():
-            if _wraps_kernels(option, value) and value != getattr(owner, option, None):
+            if _acts_outside_setup(option, value) and value != getattr(owner, option, None):
                 raise ValueError(
                     f"{cls}.setup borrows from a {type(lender).__name__} with "
                     f"{option}={value!r}, which would be lost: subclass that policy, "
@@ -55,10 +55,11 @@ def refuse_losses(owner: Any, values: dict[str, Any], taken: Taken) -> None:
                 )
 
 
-def _wraps_kernels(option: str, value: Any) -> bool:
-    """Whether the option acts outside `setup`, so that the state does not carry it."""
+def _acts_outside_setup(option: str, value: Any) -> bool:
+    """Whether the option is turned on, and the state does not carry it."""
     return (
         (option == "query" and value is not None)
         or (option == "mu" and value == "doubling")
-        or (option == "reduced_variance" and bool(value))
+        or (option == "queries" and value != 1)
+        or (option in ("reduced_variance", "sticky", "observe_played") and bool(value))
     )

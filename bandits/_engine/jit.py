@@ -124,20 +124,26 @@ def is_primitive(function: Any) -> bool:
     return function in _primitives
 
 
-def with_options(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+def _with_options(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     """Compile a function that may allocate, with these options of numba's."""
     return numba.jit(function, **_INNER | options | {"_nrt": True, "nopython": True})
 
 
-def guarded(function: Callable[..., Any]) -> Any:
+def guarded(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a user's function, so that a bad index or a whole number's overflow raises."""
     pipeline = guarding_compiler() if _KNOWN_NUMBA else compiler.Compiler
-    return with_options(function, {"boundscheck": True, "pipeline_class": pipeline})
+    guards = {"boundscheck": True, "pipeline_class": pipeline}
+    return _with_options(function, options | guards)
 
 
-def allocating(function: Callable[..., Any]) -> Any:
+def allocating(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function as a `kernel` is, except that it may make new arrays."""
-    return with_options(function, {"fastmath": set(_FAST_MATH)})
+    return _with_options(function, options or {"fastmath": set(_FAST_MATH)})
+
+
+def declared_types(function: Any) -> list[Any]:
+    """The signatures that a user gave to ``@numba.njit``, if any."""
+    return [] if getattr(function, "_can_compile", True) else function.nopython_signatures
 
 
 def is_vectorised(thing: Any) -> bool:

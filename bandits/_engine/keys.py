@@ -19,6 +19,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numba.extending import is_jitted
 
+from .jit import declared_types
 from .origin import is_editable, is_foreign, is_ours, module_name
 
 Skip = Callable[[Any], bool]  # picks the things that count by their name alone
@@ -107,7 +108,11 @@ def _written_out(thing: Any) -> tuple[Any, ...] | None:
     if isinstance(thing, types.MappingProxyType):
         return tuple(thing.items())
     if is_jitted(thing):
-        return thing.py_func, thing.targetoptions
+        return (
+            thing.py_func,
+            thing.targetoptions,
+            str([declared_types(thing), thing.locals]),
+        )
     if callable(thing) and hasattr(thing, "cache_parameters"):  # under `functools.cache`
         return (thing.__wrapped__,)
     return None

@@ -18,7 +18,7 @@ from .overrides import is_overridden
 # Version 1 also saved scratch arrays, which are ignored; the others have the same names.
 # Version 3 added "switches" and "last_play". Older files count switches from 0. A file
 # may lack "asked" and "readings", which `Learner.observe` and `Learner.skip` use, and
-# "constants", which only a user's policy has.
+# "constants" and scratch arrays, which are saved only for a user's policy.
 FORMAT = "decoupled-bandits learner"
 VERSION = 3
 
@@ -273,7 +273,7 @@ class Learner:
         if probes.reads_a_kept_q(self, seen) and not probes.reads_its_q(self, seen):
             raise ValueError(
                 f"probability={chances} would have no effect, since {cls}.update uses a "
-                "copy of q from its state: divide by its argument `q`."
+                "weight or a copy of q from its state: divide by its argument `q`."
             )
 
     def _end_round(self, action: int) -> None:
@@ -310,10 +310,11 @@ class Learner:
 
     def _arrays(self) -> dict[str, dict[str, np.ndarray]]:
         """All that a saved learner must hold: the policy's state, and the coming round."""
+        scratch = self.policy._scratch if self._built_in else ()
         changing = {
             name: value
             for name, value in vars(self._s).items()
-            if state.is_mutable(value) and name not in self.policy._scratch
+            if state.is_mutable(value) and name not in scratch
         }
         coming = {name: getattr(self._r, name) for name in ("p", "q", "rng")}
         readings = {name: getattr(self._b, name) for name in stepping.READINGS}
@@ -362,6 +363,8 @@ class Learner:
         groups = self._arrays()
         if "readings" not in snapshot:
             del groups["readings"]
+        for name in set(self.policy._scratch) - snapshot["state"].keys():
+            groups["state"].pop(name, None)
         for group, arrays in groups.items():
             for name, array in arrays.items():
                 stored = np.array(snapshot[group][name], array.dtype)
@@ -371,9 +374,13 @@ class Learner:
 
 
 def _constants(initial: dict[str, Any]) -> dict[str, float]:
-    """The numbers of `setup`, and a weighted sum of each of its read-only arrays."""
+    """The numbers of `setup`, and a weighted sum of each of its read-only arrays.
+
+    The weights are irregular, so that moving entries about changes the sum. A hash would
+    also change with the last digits, which differ between machines.
+    """
     return {
-        name: float(np.ravel(value) @ np.linspace(1, 2, np.size(value)))
+        name: float(np.ravel(value) @ (1 + np.sin(np.arange(np.size(value))) / 2))
         for name, value in initial.items()
         if not state.is_mutable(value)
     }

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,8 +23,11 @@ def reads_its_q(learner: Learner, seen: list[int]) -> bool:
 
 
 def reads_a_kept_q(learner: Learner, seen: list[int]) -> bool:
-    """Whether it depends on a copy of q in the state, which no `probability` can reach."""
-    kept = [name for name, x in _arrays(learner).items() if np.array_equal(x, learner.q)]
+    """Whether it depends on what each round notes afresh in the state, such as q or 1/q.
+
+    No `probability` can reach that.
+    """
+    kept = [name for name, x in _arrays(learner).items() if _is_noted_afresh(learner, x)]
     return bool(kept) and any(
         _learnt(learner, seen, reward, 0.0, kept, 1.0)
         != _learnt(learner, seen, reward, 0.0, kept, 0.1)
@@ -33,6 +37,20 @@ def reads_a_kept_q(learner: Learner, seen: list[int]) -> bool:
 
 def _arrays(learner: Learner) -> dict[str, np.ndarray]:
     return {name: x for name, x in vars(learner._s).items() if state.is_mutable(x)}
+
+
+def _is_noted_afresh(learner: Learner, array: np.ndarray) -> bool:
+    """Whether `distributions` or `sense` writes it, whatever it held before."""
+
+    def written(factor: float) -> bytes:
+        with _undone(learner):
+            array[...] = factor * array
+            _try(learner, stepping.PREPARE)
+            _try(learner, stepping.CHOOSE)
+            return array.tobytes()
+
+    can_be_scaled = array.dtype.kind == "f" and not np.array_equal(array, array / 2, True)
+    return can_be_scaled and written(1.0) == written(0.5)
 
 
 def _learnt(
@@ -45,15 +63,24 @@ def _learnt(
 ) -> list[bytes]:
     """The rest of the state after these readings, with the `kept` arrays scaled first."""
     b, arrays = learner._b, _arrays(learner)
-    before = [(array, array.copy()) for array in learner._at_risk]
-    try:
+    with _undone(learner):
         b.seen[:], b.rewards[:], b.chances[:] = seen, reward, chance
         for name in kept:
             arrays[name][...] = factor * arrays[name]
-        action = stepping.CATCH_UP if kept else stepping.OBSERVE
-        with suppress(IndexError, ArithmeticError):  # a real round will report it
-            learner._step(learner._act, learner._s, learner._r, b, action)
+        _try(learner, stepping.CATCH_UP if kept else stepping.OBSERVE)
         return [x.tobytes() for name, x in arrays.items() if name not in kept]
+
+
+def _try(learner: Learner, action: int) -> None:
+    with suppress(IndexError, ArithmeticError, ValueError):  # a real round will report it
+        learner._step(learner._act, learner._s, learner._r, learner._b, action)
+
+
+@contextmanager
+def _undone(learner: Learner) -> Iterator[None]:
+    before = [(array, array.copy()) for array in learner._at_risk]
+    try:
+        yield
     finally:
         for array, values in before:
             array[...] = values

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numba.core.errors import TypingError
 from numba.extending import is_jitted
 
 from . import diagnosis, identity, jit, keys
@@ -27,7 +28,7 @@ class Rebuilder:
         declare: How a copy is handed to numba, such as `jit.guarded`.
     """
 
-    def __init__(self, key: str, declare: Callable[[Kernel], Any]) -> None:
+    def __init__(self, key: str, declare: Callable[..., Any]) -> None:
         self._key = key
         self._declare = declare
         self._copies: dict[Any, Any] = {}
@@ -41,10 +42,10 @@ class Rebuilder:
             return kernel
         function = kernel.py_func if is_jitted(kernel) else kernel
         if function not in self._copies:
-            self._copy(function, getattr(kernel, "targetoptions", None), trust_library)
+            self._copy(kernel, function, trust_library)
         return self._copies[function]
 
-    def _copy(self, function: Any, options: Any, trust_library: bool) -> None:
+    def _copy(self, kernel: Any, function: Any, trust_library: bool) -> None:
         scope = function.__globals__ | {"__name__": __name__}  # numba's cache imports it
         originals = function.__closure__ or ()
         cells = tuple(types.CellType() for _ in originals)
@@ -54,8 +55,11 @@ class Rebuilder:
         # `jit.kernel` counts no references to arrays, and all other ways do. Code of the
         # two kinds must not hand arrays back to each other, or memory is freed wrongly.
         counts_references = self._declare is not jit.kernel
-        if options and counts_references:  # the user's own @numba.njit(...)
-            self._copies[function] = jit.with_options(copy, options)
+        if is_jitted(kernel) and counts_references:  # the user's own @numba.njit(...)
+            options = kernel.targetoptions | {"locals": kernel.locals}
+            self._copies[function] = self._declare(copy, **options)
+        elif jit.declared_types(kernel):
+            raise TypingError("only `jit.allocating` can keep a declared signature")
         else:
             self._copies[function] = self._declare(copy)
 
@@ -67,6 +71,10 @@ class Rebuilder:
             scope[name] = self._value(scope[name], names, trust_library)
         for cell, original in zip(cells, originals):
             cell.cell_contents = self._value(original.cell_contents, names, trust_library)
+        if signatures := jit.declared_types(kernel):
+            for signature in signatures:
+                self._copies[function].compile(signature)
+            self._copies[function].disable_compile()
 
     def _value(self, value: Any, names: tuple[str, ...], trust_library: bool) -> Any:
         """What stands for a global or a closure's `value`, in code that uses `names`."""

@@ -1,9 +1,15 @@
 """Ways to turn scores into a distribution over the arms."""
 
-from .jit import kernel
+from math import inf
+
+from .jit import kernel, strict_kernel
 from .numerics import Floats, State, copy, exp, largest, scale, total
 
 _LIGHTEST, _HEAVIEST = 0.5, 1e10  # with Σw in this range, w/Σw cannot underflow
+_NOT_A_NUMBER = (
+    "A kernel has put NaN or +inf among the weights' exponents, `log_w` or `G`: look for "
+    "0/0, a division by 0, or the root or logarithm of a negative number."
+)
 
 
 @kernel
@@ -18,6 +24,15 @@ def follow(score: Floats, p: Floats) -> None:
     for j in range(p.size):
         p[j] = score[j] == best
     normalise(p)
+
+
+@strict_kernel
+def refuse_nan(s: State, exponents: Floats) -> None:
+    """Our `exp` clamps its argument, and so would turn a user's NaN into a weight."""
+    if not s._is_built_in:
+        for x in exponents:
+            if not x < inf:
+                raise ValueError(_NOT_A_NUMBER)
 
 
 @kernel
@@ -45,6 +60,7 @@ def weights(s: State, room: Floats) -> tuple[Floats, float]:
     It is scaled so that no weight overflows or dies. Unless a user's kernel may read
     `log_w`, the scale goes into it, which spares later calls that work.
     """
+    refuse_nan(s, s.log_w)
     W = _exponentiate(s.log_w, room)
     if not _LIGHTEST < W < _HEAVIEST:
         shifted = s.log_w if s._is_built_in else room
@@ -59,6 +75,7 @@ def sparse_weights(s: State, memo: Floats) -> tuple[Floats, float]:
 
     The rows of `memo` are the last call's log_w and w. They start as 0 and 1.
     """
+    refuse_nan(s, s.log_w)
     log_w, known, w = s.log_w, memo[0], memo[1]
     changes = 0
     changed = 0  # the sum of the changed arms' numbers: with one change, that arm

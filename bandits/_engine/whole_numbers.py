@@ -1,12 +1,13 @@
 """Stop a user's kernel where numba's whole numbers would part from Python's.
 
-In numba, ``t ** -1`` is 0, and ``t ** 4`` wraps round from t = 55,109 on.
+In numba, ``t ** -1`` and ``t % 0`` are 0, and ``t ** 4`` wraps round from t = 55,109 on.
 """
 
 import operator
 from functools import cache
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import compiler, compiler_machinery, lowering, typed_passes
 
@@ -18,6 +19,12 @@ _NEGATIVE_POWER = (
     "A kernel takes a negative power of a whole number, which compiled code rounds to 0: "
     "use a float, as in `t ** -1.0` or `2.0 ** -n`."
 )
+_BY_ZERO = "A kernel divides a whole number by 0, with `//` or `%`."
+
+
+def _check_divisor(x: int, y: int) -> None:
+    if y == 0:
+        raise ValueError(_BY_ZERO)
 
 
 def _check_product(x: int, y: int) -> None:
@@ -34,25 +41,33 @@ def _check_power(x: int, y: int) -> None:
 
 @cache
 def guarding_compiler() -> Any:
-    """A compiler that checks each product and power of whole numbers before it is taken."""
-    checks = {
-        operator.mul: _check_product,
-        operator.imul: _check_product,
-        operator.pow: _check_power,
-        operator.ipow: _check_power,
+    """A compiler that checks each of these operations on whole numbers before it is done."""
+    products = operator.mul, operator.imul
+    powers = operator.pow, operator.ipow, pow, np.power
+    divisions = operator.floordiv, operator.ifloordiv, operator.mod, operator.imod
+    checks: dict[Any, Any] = {
+        **dict.fromkeys(products, _check_product),
+        **dict.fromkeys(powers, _check_power),
+        **dict.fromkeys(divisions, _check_divisor),
     }
     signature = types.void(types.int64, types.int64)
 
     class Lower(lowering.Lower):
+        def check(self, result: Any, operation: Any, operands: Any) -> None:
+            if result == types.int64 and len(operands) == 2 and operation in checks:
+                values = [self._cast_var(operand, types.int64) for operand in operands]
+                self.context.compile_internal(
+                    self.builder, checks[operation], signature, values
+                )
+
         def lower_binop(self, result: Any, expression: Any, operation: Any) -> Any:
-            if operation in checks and result == types.int64:
-                operands = [
-                    self._cast_var(operand, types.int64)
-                    for operand in (expression.lhs, expression.rhs)
-                ]
-                check = checks[operation]
-                self.context.compile_internal(self.builder, check, signature, operands)
+            self.check(result, operation, (expression.lhs, expression.rhs))
             return super().lower_binop(result, expression, operation)
+
+        def lower_call(self, result: Any, expression: Any) -> Any:
+            function = getattr(self.typeof(expression.func.name), "typing_key", None)
+            self.check(result, function, expression.args)
+            return super().lower_call(result, expression)
 
     @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
     class GuardedLowering(typed_passes.NativeLowering):

@@ -49,7 +49,7 @@ class Policy(Owner):
     _variants: ClassVar[tuple[Variant, ...]] = ()
     # Whether the play is drawn out of the library's sight, so that it may not follow p.
     _draws_unseen: ClassVar[bool] = False
-    # Arrays that a saved learner can do without.
+    # Arrays that a saved learner can do without, unless a subclass puts them to use.
     _scratch: ClassVar[tuple[str, ...]] = ()
     # Whether the library's `update` divides by q. Those that do are affine in the rewards.
     _weighs_readings: ClassVar[bool] = True
@@ -82,6 +82,7 @@ class Policy(Owner):
         """Fill `queried`. By default each entry is an independent draw from q.
 
         Override it to let the query depend on `play`; q must then be its marginal law.
+        Dividing by that q is unbiased only if each play is a fresh draw, so not if `sticky`.
         """
         for n in range(queried.size):
             queried[n] = draw(q, uniform(rng))

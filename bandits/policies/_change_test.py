@@ -20,7 +20,7 @@ from ._divergence import kl
 PRIVATE = ("resolution", "looks", "levels", "split_n", "split_sum", "as_left")
 _CHANGED = (
     "A kernel has changed an arm's `n`, which the test for a change compares with its "
-    "earlier values: set `n` and `sum` to 0 to restart the arm, or keep arrays of your own."
+    "earlier values: restart the arm as the API says, or keep arrays of your own."
 )
 _LEVELS = 48  # enough for 2⁴⁸ looks at one arm
 

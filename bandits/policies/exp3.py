@@ -11,7 +11,7 @@ from .. import _checks
 from .._engine.jit import vector_max
 from .._engine.numerics import Floats, Ints, State, Stream, exp, fill, largest
 from .._engine.overrides import is_overridden
-from .._engine.simplex import normalise, sparse_weights, weights
+from .._engine.simplex import normalise, refuse_nan, sparse_weights, weights
 from ._base import Policy, Tuning, known
 from .ams import DecoupledExp3S
 
@@ -239,6 +239,7 @@ class Hedge(Policy):
     @staticmethod
     def distributions(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
         eta = s.eta / sqrt(t)
+        refuse_nan(s, s.G)
         top = largest(s.G)
         for j in range(p.size):
             p[j] = exp(

@@ -13,6 +13,11 @@ from .._engine.overrides import is_overridden
 from .._engine.simplex import follow
 from ._base import Policy
 
+_NO_COIN = (
+    "ThompsonSampling.update rounds a reward at random, with a coin that only its own class "
+    "tosses: subclass ThompsonSampling, or write the update yourself."
+)
+
 
 def _with_coin(inner: Binding, arms: int, horizon: int | None) -> Binding:
     """Toss the coin of `update` for a subclass whose `distributions` does not."""
@@ -66,6 +71,8 @@ class ThompsonSampling(Policy):
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         for n, j in enumerate(seen):
             reward = reading(seen, rewards, n)
+            if 0 < reward < 1 and s.coin[0] == 0:
+                raise ValueError(_NO_COIN)
             if reward >= 0:
                 success = s.coin[0] < reward
                 s.a[j] += success

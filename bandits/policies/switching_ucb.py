@@ -122,7 +122,7 @@ class GLRklUCB(Policy, Checked):
     State: ``n``, ``sum`` and ``mean``, of each arm's readings since its restart;
     ``restarted``, the round of that restart; ``episode[0]``; and the numbers ``threshold``,
     ``delta`` and ``alpha``, which is α in the first episode. A kernel may restart an arm
-    by setting its ``n`` and ``sum`` to 0, but not change ``n`` otherwise.
+    by setting the first three to 0 and ``restarted`` to t, but not change ``n`` otherwise.
 
     Example:
         >>> learner = GLRklUCB().start(arms=3, horizon=10_000)

@@ -91,6 +91,18 @@ class Tracker(Decoupled):
             "caution": self.queries / (self.queries + self.observe_played),
         }
 
+    def _initial(self, arms: int, horizon: int | None) -> dict[str, Any]:
+        initial = super()._initial(arms, horizon)
+        if {"eta", "w", "tip", "discount"} <= initial.keys():
+            tipsters = arms + np.size(initial["discount"])
+            wanted = np.size(initial["eta"]), tipsters
+            if len(initial["tip"]) != tipsters or np.shape(initial["w"]) != wanted:
+                raise ValueError(
+                    f"{type(self).__name__}.setup gives sizes that do not fit together: "
+                    "keep eight discounts, and give `w` a row for each rate in `eta`."
+                )
+        return initial
+
     @staticmethod
     def distributions(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
         """Play in proportion to the stakes. Query by attention, and a little by p."""

@@ -249,8 +249,38 @@ class OwnChances(Tsallis):
         s.L[seen[0]] += (1 - rewards[0]) / s.kept[seen[0]]
 
 
-def test_a_probability_that_update_cannot_see_is_refused():
-    learner = OwnChances().start(arms=2, seed=0)
+class OwnWeight(OwnChances):
+    @staticmethod
+    def distributions(s, t, p, q, rng):
+        Tsallis.distributions(s, t, p, q, rng)
+
+    @staticmethod
+    def sense(s, t, play, q, queried, rng):
+        Tsallis.sense(s, t, play, q, queried, rng)
+        s.kept[0] = 1 / q[queried[0]]
+
+    @staticmethod
+    def update(s, t, seen, rewards, q):
+        s.L[seen[0]] += (1 - rewards[0]) * s.kept[0]
+
+
+def test_a_prior_that_happens_to_equal_q_is_not_taken_for_it():
+    class Shrunk(policies.FollowTheLeader):
+        def setup(self, arms, horizon):
+            return super().setup(arms, horizon) | {"prior": np.full(arms, 1 / arms)}
+
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            s.mean[seen[0]] = (s.prior[seen[0]] + rewards[0]) / 2
+
+    learner = Shrunk().start(arms=2)
+    learner.observe(1, 1.0, probability=0.01)
+    assert learner.p.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("policy", [OwnChances, OwnWeight])
+def test_a_probability_that_update_cannot_see_is_refused(policy):
+    learner = policy().start(arms=2, seed=0)
     _, query = learner.choose()
     with pytest.raises(ValueError, match="copy of q from its state"):
         learner.observe(query, 0.0, probability=0.01)

@@ -233,12 +233,15 @@ def test_means_that_a_subclass_changes_are_never_taken_to_be_steady():
     assert runs.pseudo_regret.item() == pytest.approx((149 - 51) / 4)
 
 
-def test_a_setup_cannot_borrow_a_variant_that_would_be_lost():
+@pytest.mark.parametrize(
+    "option", [{"query": "uniform"}, {"sticky": True}, {"queries": 2}], ids=str
+)
+def test_a_setup_cannot_borrow_an_option_that_would_be_lost(option):
     class Borrows(Tsallis):
         def setup(self, arms, horizon):
-            return Tsallis.setup(replace(self, query="uniform"), arms, horizon)
+            return Tsallis.setup(replace(self, **option), arms, horizon)
 
-    with pytest.raises(ValueError, match="query='uniform', which would be lost"):
+    with pytest.raises(ValueError, match="which would be lost"):
         Borrows().start(3)
 
 

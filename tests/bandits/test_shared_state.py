@@ -1,5 +1,6 @@
 """The state that a subclass shares with its parent's kernels means what the API says."""
 
+import copy
 import inspect
 import re
 
@@ -87,7 +88,7 @@ def test_a_restarted_detector_is_as_new():
         def update(s, t, seen, rewards, q):
             Detector.update(s, t, seen, rewards, q)
             if t == 200:
-                s.n[:] = s.sum[:] = 0.0
+                s.n[:] = s.sum[:] = s.mean[:] = 0.0
 
     rewards = np.repeat([[1.0, 1.0], [0.25, 0.25]], [200, 600], axis=0)
     runs = simulate(Restarted(), environments.Table(rewards), 800, 1, record=["n", "sum"])
@@ -136,3 +137,56 @@ def test_a_decoupled_subclass_counts_all_its_readings(policy):
 
     runs = simulate(Wide(**vars(policy)), TWO, 30, 1, record="n")
     assert runs.n.sel(round=30).squeeze().values.tolist() == [30, 30]
+
+
+def test_a_subclasss_use_of_a_scratch_name_is_saved():
+    class Own(policies.DecoupledExp3S):
+        def setup(self, arms, horizon):
+            return {"gain": np.ones(arms)}
+
+        @staticmethod
+        def distributions(s, t, p, q, rng):
+            p[:] = q[:] = s.gain / s.gain.sum()
+
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            s.gain[0] += 1
+
+    learner = Own(2).start(arms=2, horizon=100)
+    learner.observe(0, 1.0)
+    twin = copy.deepcopy(learner)
+    twin.observe(0, 1.0)
+    assert twin.p.tolist() == [0.75, 0.25]
+
+
+def test_thompsons_update_is_not_lent_without_its_coin():
+    class Borrowing(policies.Uniform):
+        def setup(self, arms, horizon):
+            return Thompson().setup(arms, horizon)
+
+        update = staticmethod(Thompson.update)
+
+    with pytest.raises(ValueError, match="subclass ThompsonSampling"):
+        simulate(Borrowing(), environments.Table(np.full((5, 2), 0.25)), 5, 1)
+
+
+@pytest.mark.parametrize("parent", [policies.Exp3, policies.DecoupledExp3])
+def test_a_nan_does_not_become_a_weight(parent):
+    class Dividing(parent):
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            s.log_w[0] += rewards[0] / rewards[0]
+
+    with pytest.raises(ValueError, match="NaN or"):
+        simulate(Dividing(), TWO, 1000, 1)
+
+
+@pytest.mark.parametrize("name", ["discount", "eta"])
+def test_a_trackers_arrays_must_fit_together(name):
+    class Shorter(policies.Tracker):
+        def setup(self, arms, horizon):
+            values = super().setup(arms, horizon)
+            return values | {name: values[name][:3]}
+
+    with pytest.raises(ValueError, match="do not fit together"):
+        simulate(Shorter(), TWO, 10, 1)

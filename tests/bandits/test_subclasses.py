@@ -91,7 +91,7 @@ def test_an_update_that_only_calls_its_parents_skips_as_that_does(parent):
 
 @pytest.mark.parametrize("name", ["eta", "advice"])
 def test_a_learner_does_not_resume_with_other_constants(name, tmp_path):
-    advice = np.array([0.25, 0.75])
+    advice = np.array([[1.0, 0.0], [0.0, 1.0]])
     advice.flags.writeable = False
     constants = {"eta": 1.0, "advice": advice}
 

@@ -1,0 +1,43 @@
+"""A user's kernel, and each helper that it calls, gives what it would give alone, or stops."""
+
+import numba
+import numpy as np
+import pytest
+
+from bandits import environments
+
+
+def first_mean(helper, checks=True):
+    class World(environments.Bernoulli):
+        checked = checks
+
+        @staticmethod
+        def fill_means(s, t, mean, rng):
+            mean[:] = helper(t + 1)
+
+    return World([0, 0]).sample(1, expected=True)[0, 0]
+
+
+@pytest.mark.parametrize("checks", [True, False])
+def test_a_helpers_declared_signature_is_kept(checks):
+    def inverse(x):
+        return x**-1
+
+    assert first_mean(numba.njit("float64(float64)")(inverse), checks) == 0.5
+    assert first_mean(numba.njit("int64(float64)")(inverse), checks) == 0
+
+
+@pytest.mark.parametrize(
+    ("helper", "message"),
+    [
+        (numba.njit(lambda n: n**-1), "negative power"),
+        (numba.njit(lambda n: np.zeros(2)[n]), "past the end"),
+        (lambda n: pow(n, -1), "negative power"),
+        (lambda n: np.power(n, -1), "negative power"),
+        (lambda n: 1 % (n - 2), "by 0"),
+        (lambda n: 1 // (n - 2), "by 0"),
+    ],
+)
+def test_what_python_would_not_give_is_refused(helper, message):
+    with pytest.raises(ValueError, match=message):
+        first_mean(helper)
