@@ -1,6 +1,7 @@
 """Refusals that name the argument, its value and the fix."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar
@@ -67,6 +68,8 @@ def flag(name: str, value: Any) -> bool:
 def rewards(name: str, values: Any, ndim: int) -> NDArray[np.float64]:
     """Return a read-only copy of values in [0, 1] whose last axis is the arms."""
     fix = "give one number an arm" if ndim == 1 else "give a table with one column an arm"
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries: fill them, as in `x.filled(0)`.")
     try:
         array = np.array(values, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:
@@ -82,6 +85,13 @@ def rewards(name: str, values: Any, ndim: int) -> NDArray[np.float64]:
         )
     array.flags.writeable = False
     return array
+
+
+def order(function: str, given: Sequence[str], wanted: str) -> None:
+    """Refuse a user's `function` that has our names for its arguments in other places."""
+    names = wanted.split(", ")
+    if sum(x in names and x != name for x, name in zip(given, names)) > 1:
+        raise ValueError(f"{function} has its arguments out of order: take ({wanted}).")
 
 
 def query_rule(name: str, rule: Any) -> Any:

@@ -20,7 +20,7 @@ _DIALS: dict[type, Callable[[Any, float], dict[str, Any]]] = {
 }
 
 
-def _is_maker(entrant: Any) -> bool:
+def is_maker(entrant: Any) -> bool:
     return isinstance(entrant, type) or (
         callable(entrant) and not hasattr(entrant, "start")
     )
@@ -39,12 +39,12 @@ def _changes(entrant: Any, multiple: float) -> dict[str, Any]:
 
 
 def has_step(entrant: Any) -> bool:
-    return _is_maker(entrant) or bool(_changes(entrant, 0.5))
+    return is_maker(entrant) or bool(_changes(entrant, 0.5))
 
 
 def at_step(entrant: Any, multiple: float = 1.0, regime: str | None = None) -> Any:
     """The learner, with its step multiplied. A function may ask for the regime's name."""
-    if _is_maker(entrant):
+    if is_maker(entrant):
         wanted = inspect.signature(entrant)
         preset = getattr(wanted.parameters.get("step"), "default", None)
         given: dict[str, Any] = {"step": multiple}

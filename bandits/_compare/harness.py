@@ -13,7 +13,8 @@ from .._engine.overrides import is_overridden
 from .._run.plan import best_can_change
 from .._run.simulate import simulate
 from ..environments import Corrupted, Environment, LeaderTrap
-from .entrants import at_step, has_step
+from ..policies import Policy
+from .entrants import at_step, has_step, is_maker
 from .result import Comparison, score
 from .shuffling import shuffled
 
@@ -214,7 +215,15 @@ def trials(
         multiples = dict.fromkeys(tunable, step)
         found = regrets(tunable, regimes, [horizon], replicates, seed, multiples, shuffle)
         parts.append(found.isel(round=-1, drop=True))
-    return xr.concat(parts, pd.Index(steps, name="step"))
+    tried = xr.concat(parts, pd.Index(steps, name="step"))
+    for name, entrant in tunable.items():
+        is_plain = not (is_maker(entrant) or isinstance(entrant, Policy))
+        if is_plain and len(steps) > 1 and not tried.sel(policy=name).diff("step").any():
+            raise ValueError(
+                f"{name!r} has the same regret at every `step`, so it was not tuned: enter "
+                "a function, such as `lambda step: Mine(step=step)`."
+            )
+    return tried
 
 
 def _best_steps(tried: xr.DataArray, per_regime: bool) -> xr.DataArray:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
+from .. import _checks
 from .._checks import Checked
 from . import identity, inherited, jit, outputs
 from .overrides import is_overridden, library_base
@@ -98,6 +99,9 @@ def kernels_of(owner: Owner) -> dict[str, Kernel]:
                 f"{type(owner).__name__}.{name} has the wrong arguments: define it as a "
                 f"@staticmethod, `def {name}({arguments})`, and read parameters from `s`."
             )
-        if not identity.is_ours(function) and (slip := outputs.slip(name, code)):
+        if identity.is_ours(function):
+            continue
+        _checks.order(f"{type(owner).__name__}.{name}", code.co_varnames, arguments)
+        if slip := outputs.slip(name, code):
             raise ValueError(f"{type(owner).__name__}.{name} {slip}.")
     return kernels

@@ -15,7 +15,8 @@ DRAWS = (
 )
 _FIXED = (
     "`reward` must not change `s`: do that in `react`. To react to a reward, draw it in "
-    "`fill_means` and keep it in `s`."
+    "`fill_means` and keep it in `s`. Arrays from `setup` that overlap are read-only too: "
+    "return only one of them."
 )
 
 
@@ -81,17 +82,24 @@ def explain_strays(strays: Floats, policy: Any, environment: Any) -> str:
     )
 
 
+def explain_means(t: int, w: State, environment: Any) -> str:
+    return (
+        f"In round {t}, {type(environment).__name__}.fill_means gave {_show(w.mean)}: "
+        "keep every mean in [0, 1]."
+    )
+
+
+def _show(values: Any) -> str:
+    return np.array2string(values, threshold=8, precision=4)
+
+
 def explain(fault: int, t: int, r: State, w: State, policy: Any, environment: Any) -> str:
     """Say which kernel broke which rule."""
-
-    def show(values: Any) -> str:
-        return np.array2string(values, threshold=8, precision=4)
-
     learner, world = type(policy).__name__, type(environment).__name__
     if fault in (loop.BAD_P, loop.BAD_Q):
         name, values = ("p", r.p) if fault == loop.BAD_P else ("q", r.q)
         return (
-            f"In round {t}, {learner}.distributions gave {name} = {show(values)}, which "
+            f"In round {t}, {learner}.distributions gave {name} = {_show(values)}, which "
             f"sums to {values.sum():.12g}. Fill it in place with finite, non-negative "
             f"numbers that sum to 1: `{name}[:] = w / w.sum()`."
         )
@@ -104,12 +112,17 @@ def explain(fault: int, t: int, r: State, w: State, policy: Any, environment: An
         return explain_strays(w.strays, policy, environment)
     if fault == loop.BAD_QUERY:
         return (
-            f"In round {t}, {learner}.sense chose {show(r.queried)}: "
+            f"In round {t}, {learner}.sense chose {_show(r.queried)}: "
             f"choose arms from 0 to {r.p.size - 1}."
         )
     if fault == loop.BAD_MEANS:
-        return f"In round {t}, {world}.fill_means gave {show(w.mean)}: keep every mean in [0, 1]."
+        return explain_means(t, w, environment)
+    if fault == loop.TWO_REWARDS:
+        return (
+            f"In round {t}, {world}.reward gave one arm two rewards, so a query would not "
+            "show what a play pays: let its argument `u` decide all that is random."
+        )
     return (
         f"In round {t}, {world} gave the reward {w.gain[0]} and the observations "
-        f"{show(r.rewards)}: make `reward` and `observation` return numbers in [0, 1]."
+        f"{_show(r.rewards)}: make `reward` and `observation` return numbers in [0, 1]."
     )

@@ -35,6 +35,10 @@ def noting() -> Iterator[Taken]:
         _taken.reset(token)
 
 
+def is_inside_setup() -> bool:
+    return _taken.get(None) is not None
+
+
 def refuse_losses(owner: Any, values: dict[str, Any], taken: Taken) -> None:
     """Refuse `values` that lose a parent's private entry, or a lender's option."""
     cls = type(owner).__name__

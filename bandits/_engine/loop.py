@@ -28,7 +28,7 @@ CHECKED = False  # whether to distrust the kernels, as we do those written by us
 LEARN, PREPARE, CHOOSE = 1, 2, 4  # the policy's steps, which can be added
 # Why play stopped.
 DONE, BAD_P, BAD_Q, BAD_MEANS, BAD_QUERY, BAD_REWARD = range(6)
-Q_IS_NOT_P, STRAYED = range(6, 8)
+Q_IS_NOT_P, STRAYED, TWO_REWARDS = range(6, 9)
 
 
 def act(s: State, r: State, t: int, steps: int) -> int:
@@ -99,6 +99,8 @@ def run(
             for j in range(k):
                 value = reward(fixed, t, j, w.mean[j], uniform_at(w.key[0], t * k + j))
                 w.behind_rewards[j] += value - w.gain[0]
+                if CHECKED and j == play and abs(value - w.gain[0]) > 1e-9:
+                    return TWO_REWARDS, t
                 if not e._own_reward and reward_strays(w, j, value, j == play):
                     return STRAYED, t
 
@@ -113,15 +115,24 @@ def run(
     return DONE, last
 
 
-def tabulate(e: State, w: State, table: Floats, expected: bool) -> None:
-    """Write every round's rewards, or their means, into `table`."""
+def tabulate(e: State, w: State, table: Floats, expected: bool, watched: bool) -> int:
+    """Write every round's rewards, or their means, into `table`.
+
+    If `watched`, the arms are observed in turn. Return the first round with bad means, or 0.
+    """
     k = w.mean.size
     fixed = read_only(e)
     for t in range(1, len(table) + 1):
         fill_means(e, t, w.mean, w.rng)
+        if CHECKED and not within(w.mean, 1):
+            return t
         for j in range(k):
             u = uniform_at(w.key[0], t * k + j)
             table[t - 1, j] = w.mean[j] if expected else reward(fixed, t, j, w.mean[j], u)
+        if watched:
+            noise = uniform_at(w.key[1], t)
+            observation(e, t, t // k % k, t % k, table[t - 1, t % k], noise)
+    return 0
 
 
 @strict_kernel

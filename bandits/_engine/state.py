@@ -1,5 +1,8 @@
 """The arrays that compiled code works on: kernel states, and the loop's workspaces."""
 
+import itertools
+import os
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -27,6 +30,7 @@ _NUMBERS = (
     "total_switches",
 )
 _NO_ROOM = {name: np.zeros((0, 0) if name in PER_ARM else 0) for name in ALWAYS + OPTIONAL}
+_turns: dict[int, Any] = {}  # a lock for each process, so that a fork inherits none in use
 
 
 def isolated(array: np.ndarray) -> np.ndarray:
@@ -66,8 +70,17 @@ def is_mutable(value: Any) -> bool:
 
 
 def snapshot(values: dict[str, Any]) -> dict[str, Any]:
-    """`values` as they are now. A `setup` may fill the same array again at its next call."""
-    return {name: x.copy() if is_mutable(x) else x for name, x in values.items()}
+    """`values` as they are now. A `setup` may fill the same array again at its next call.
+
+    Copying parts a view from its array. So both become read-only, and cannot drift apart.
+    """
+    arrays = {name: x for name, x in values.items() if isinstance(x, np.ndarray)}
+    copies = {name: x.copy() for name, x in arrays.items() if is_mutable(x)}
+    for (one, x), (other, y) in itertools.permutations(arrays.items(), 2):
+        if x is not y and x.base is not None and np.shares_memory(x, y):
+            for name in copies.keys() & {one, other}:
+                copies[name].flags.writeable = False
+    return values | copies
 
 
 def are_equal(values: dict[str, Any], others: dict[str, Any]) -> bool:
@@ -125,9 +138,17 @@ def for_policy(policy: Any, arms: int, seed: int, replicate: int) -> State:
 
 
 def bind_environment(environment: Any, horizon: int, seed: int, replicate: int) -> Binding:
-    rng = seeds.generator(seed, replicate)
-    values = set_up(environment, environment.arms, horizon, rng)
-    return Binding(environment, kernels_of(environment), values | environment._traits())
+    values = _instance(environment, horizon, seeds.generator(seed, replicate))
+    return Binding(environment, kernels_of(environment), values)
+
+
+def _instance(environment: Any, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
+    """A user's `setup` runs in one thread at a time, since it may write to `self`."""
+    if not overrides.is_overridden(environment, "setup"):
+        return set_up(environment, environment.arms, horizon, rng) | environment._traits()
+    with _turns.setdefault(os.getpid(), threading.RLock()):
+        values = snapshot(set_up(environment, environment.arms, horizon, rng))
+    return values | environment._traits()
 
 
 def for_environment(environment: Any, horizon: int, seed: int, replicate: int) -> State:
@@ -138,7 +159,7 @@ def worlds(environment: Any, horizon: int, seed: int, batch: range) -> Iterator[
     """`for_environment` for each replicate in turn. Each state may overwrite the last."""
     rng = seeds.generator(seed, batch[0])
     unused = rng.bit_generator.state
-    values = set_up(environment, environment.arms, horizon, rng) | environment._traits()
+    values = _instance(environment, horizon, rng)
     has_drawn = rng.bit_generator.state != unused
     is_ours = identity.is_ours(type(environment))
     e = pack(values)
@@ -146,9 +167,7 @@ def worlds(environment: Any, horizon: int, seed: int, batch: range) -> Iterator[
     for replicate in batch[1:]:
         if not is_ours:
             values = bind_environment(environment, horizon, seed, replicate).values
-        elif (
-            has_drawn
-        ):  # the library's `setup` needs no checks, and depends on nothing else
+        elif has_drawn:  # our `setup` needs no checks, and depends on nothing else
             values |= environment.setup(horizon, seeds.generator(seed, replicate))
         e = refill(e, values)
         yield e

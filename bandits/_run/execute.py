@@ -15,6 +15,7 @@ import numpy as np
 from tqdm import tqdm
 
 from .. import _checks
+from .._engine.inherited import is_inside_setup
 from . import workers
 from .cache import Cache
 from .experiment import Experiment, Report, Results
@@ -151,8 +152,10 @@ def _run_on_threads(
     with futures.ThreadPoolExecutor(threads) as own_pool:
         try:
             for experiment, batch in jobs:
-                if executor is None and isinstance(experiment, PlainExperiment):
-                    # Python gains nothing from threads, and here a debugger can follow it.
+                # Python gains nothing from threads, and here a debugger can follow it.
+                # A `setup` that simulates holds a lock for which other threads would wait.
+                stays_here = isinstance(experiment, PlainExperiment) or is_inside_setup()
+                if executor is None and stays_here:
                     work(experiment, batch)
                 else:
                     pending.append((executor or own_pool).submit(work, experiment, batch))

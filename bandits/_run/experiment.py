@@ -72,6 +72,7 @@ class Experiment:
     checkpoints: Ints
     record: dict[str, bool]  # whether each result has one number an arm
     seed: int
+    first_world: str = ""  # see `steadiness`
     # By replicate, where the policy's `setup` returned something other than `initial`.
     others: dict[int, dict[str, Any]] = field(default_factory=dict)
     stamped: bool = False  # whether `run` returns STAMPS

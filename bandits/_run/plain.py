@@ -1,5 +1,6 @@
 """Learners in plain Python, played by the compiled loop one round at a time."""
 
+import inspect
 import os
 import threading
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from .. import _checks
 from .._engine import loop, state
 from .._engine.diagnosis import explain_strays
 from .._engine.jit import strict_kernel
@@ -43,6 +45,21 @@ class Evidence:
 
     generators: dict[str, Any] = field(default_factory=dict)  # those drawn from, by state
     strays: Any = 0.0  # see `tally.strays`
+
+
+def refuse_misread(policy: Any) -> None:
+    """Refuse a class that means something else by the names that a run goes by."""
+    cls = type(policy).__name__
+    given = list(inspect.signature(policy.start).parameters)
+    _checks.order(f"{cls}.start", given, "arms, horizon, seed")
+    queries = getattr(policy, "queries", 1)
+    if str(queries) != "all":
+        try:
+            _checks.parameter("queries", queries)
+        except ValueError as error:
+            raise ValueError(
+                f"{cls}.{error} If it is not the number of queries a round, rename it."
+            ) from None
 
 
 def _relay(s: State, r: State, t: int, steps: int) -> int:
@@ -254,7 +271,7 @@ class _Game:
         played = {}
         if r.observe_played:
             played = {"played": arms[0], "played_reward": rewards.pop()}
-        reward = rewards[0] if len(rewards) == 1 else tuple(rewards)
+        reward = tuple(rewards) if _is_sequence(choice[1]) else rewards[0]
         try:
             self.learner.observe(choice[1], reward, **played)
         except Exception as error:
@@ -265,7 +282,7 @@ class _Game:
         k, count = self._r.p.size, self._r.queried.size
         try:
             play, query = choice[:]
-            queries = [query] if count == 1 else query
+            queries = query if _is_sequence(query) else [query]
             arms = [index(play), *map(index, queries)]
         except (TypeError, ValueError, LookupError):
             arms = []
@@ -283,10 +300,17 @@ class _Game:
 def _manner(policy: Any, learner: Any) -> dict[str, Any]:
     """What a learner sees and how it draws its play, as a `Policy` would say it."""
     if type(learner) is Learner:
+        for name in "queries", "observe_played":
+            inner = getattr(learner.policy, name)
+            if getattr(policy, name, inner) != inner:
+                raise ValueError(
+                    f"{type(policy).__name__} sets `{name}`, but the learner that it starts "
+                    f"has {name}={inner!r}: give the option to that learner's policy."
+                )
         names = "observe_played", "_draws_afresh", "_draws_unseen", "_learns_of_play"
         return {name: getattr(learner.policy, name) for name in ("queries", *names)}
     holders = policy, learner, getattr(learner, "policy", None)
-    is_sticky = any(getattr(holder, "sticky", False) is True for holder in holders)
+    is_sticky = any(np.any(getattr(holder, "sticky", False)) for holder in holders)
     sees_play = any(
         getattr(holder, "observe_played", False) for holder in (policy, learner)
     )
@@ -297,6 +321,10 @@ def _manner(policy: Any, learner: Any) -> dict[str, Any]:
         "_draws_unseen": True,
         "_learns_of_play": is_sticky or sees_play,
     }
+
+
+def _is_sequence(query: Any) -> bool:
+    return bool(getattr(query, "ndim", not hasattr(query, "__index__")))
 
 
 def _take(law: Any, room: Floats) -> None:

@@ -1,5 +1,6 @@
 """Turn the arguments of `simulate` and `sweep` into experiments, or refuse them."""
 
+import copy
 import inspect
 import itertools
 import math
@@ -15,7 +16,8 @@ from .._engine.overrides import is_overridden
 from ..environments import Environment, Table
 from ..policies import Policy, _idle_step
 from .experiment import SECONDS, TALLIED, Experiment
-from .plain import PlainExperiment
+from .plain import PlainExperiment, refuse_misread
+from .steadiness import first_world
 
 Grid = dict[str, list[Any]]
 _DIMENSIONS = ("policy", "replicate", "round", "arm", "arm_name")
@@ -43,7 +45,8 @@ def point(
     horizon = _horizon(horizon, environment)
     seed = _checks.seed(seed)
     rounds = _checkpoints(checkpoints, horizon)
-    environment._refuse_unseeded_setup(horizon, seed)
+    copy.copy(environment)._check_as_parent()  # a copy, since that sets `arms` again
+    world = first_world(environment, horizon, seed)
 
     experiments = []
     for label, policy in _labelled(policies).items():
@@ -52,8 +55,10 @@ def point(
         if isinstance(policy, Policy):
             kind = Experiment
             initial = _initial(policy, arms, horizon)
+        else:
+            refuse_misread(policy)
         experiments.append(
-            kind(label, policy, initial, environment, horizon, rounds, {}, seed)
+            kind(label, policy, initial, environment, horizon, rounds, {}, seed, world)
         )
     return experiments
 

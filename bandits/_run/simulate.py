@@ -15,6 +15,7 @@ from .execute import execute, refuse_too_large
 from .experiment import TALLIED, Experiment
 from .plain import Plain
 from .results import dataset
+from .steadiness import refuse_unsteady
 
 Policies = Plain | Sequence[Plain] | Mapping[str, Plain]
 
@@ -188,6 +189,8 @@ def _run(
     progress: Any,
 ) -> xr.Dataset:
     replicates = _checks.whole("replicates", replicates)
+    for point in points:
+        refuse_unsteady(point[0], replicates)
     experiments = [experiment for point in points for experiment in point]
     experiments = plan.recording(experiments, record, axes)
     results = execute(experiments, replicates, workers, executor, cache, progress)

@@ -1,17 +1,15 @@
 """What every environment is made of."""
 
-import copy
 from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import _checks
-from .._engine import compiler, identity, keys, loop, seeds, state
+from .._engine import compiler, identity, loop, state
 from .._engine.binding import Owner
-from .._engine.diagnosis import explain_index
+from .._engine.diagnosis import explain_index, explain_means
 from .._engine.numerics import Floats, Ints, State, Stream
-from .._engine.overrides import is_overridden
 
 
 class Environment(Owner):
@@ -40,7 +38,8 @@ class Environment(Owner):
         """Return the numbers and arrays that the kernels read as ``s.name``.
 
         It is called for every replicate. Draw a random instance from `rng`. A subclass may
-        replace the entries that its parent lists as its *state*.
+        replace the entries that its parent lists as its *state*. Arrays that overlap, such
+        as a table and one of its rows, become read-only.
         """
 
     @staticmethod
@@ -95,35 +94,32 @@ class Environment(Owner):
         """
         T = _checks.horizon(horizon)
         k = _checks.arms(self.arms)
-        if self.react is not Environment.react:
-            raise ValueError(
-                f"{type(self).__name__} reacts to the learner, so it has no table of its "
-                "own: run it with `simulate`."
-            )
         if 8 * T * k > _checks.MAX_BYTES:
             raise ValueError(f"horizon={T} makes a table of over 4 GB: use a shorter one.")
-        binding = state.bind_environment(self, T, seed, replicate)
-        table = np.empty((T, k))
-        w = state.for_world(k, seed, replicate, np.array([T]), {})
-        arguments = state.pack(binding.values), w, table, bool(expected)
+        if self.react is Environment.react:
+            table = self._table(T, seed, replicate, bool(expected), watched=False)
+            if self.observation is Environment.observation or np.array_equal(
+                table, self._table(T, seed, replicate, bool(expected), watched=True)
+            ):
+                return table
+        raise ValueError(
+            f"{type(self).__name__} reacts to the learner, so it has no table of its "
+            "own: run it with `simulate`."
+        )
+
+    def _table(
+        self, horizon: int, seed: int, replicate: int, expected: bool, watched: bool
+    ) -> Floats:
+        binding = state.bind_environment(self, horizon, seed, replicate)
+        k = _checks.arms(self.arms)
+        table = np.empty((horizon, k))
+        w = state.for_world(k, seed, replicate, np.array([horizon]), {})
+        arguments = state.pack(binding.values), w, table, expected, watched
         tabulate = compiler.specialise(loop.tabulate, binding, *arguments).function
         try:
-            tabulate(*arguments)
+            bad_round = tabulate(*arguments)
         except IndexError:
             raise ValueError(explain_index((self,))) from None
+        if bad_round:
+            raise ValueError(explain_means(bad_round, w, self))
         return table
-
-    def _refuse_unseeded_setup(self, horizon: int, seed: int) -> None:
-        """Refuse a `setup` that is unusable, or that draws from anything but its `rng`."""
-
-        def outcome() -> str:
-            values = state.bind_environment(self, horizon, seed, 0).values
-            return keys.key(values, seeds.global_states())
-
-        copy.copy(self)._check_as_parent()  # a copy, since that sets `arms` again
-        state.bind_environment(self, horizon, seed, 0)
-        if is_overridden(self, "setup") and outcome() != outcome():
-            raise ValueError(
-                f"{type(self).__name__}.setup gave two worlds for one seed, so policies "
-                "would not meet the same rewards: draw only from its argument `rng`."
-            )

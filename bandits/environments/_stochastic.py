@@ -75,7 +75,8 @@ class Bernoulli(_Shuffled):
     Args:
         means: Each arm's mean.
         shuffle: Give each replicate its own random order of arms, so that no learner
-            gains by the way it breaks ties. Results for each arm are then by place.
+            gains by the way it breaks ties. Results for each arm are then by place, and so
+            are the arms in a subclass's kernels: only `means` is reordered.
 
     Example:
         >>> Bernoulli([1.0, 0.0]).sample(horizon=2)

@@ -63,7 +63,8 @@ class Policy(Owner):
         """Return the numbers and arrays that the kernels read as ``s.name``.
 
         Every run gets its own copy of each writable array. Read-only arrays, such as
-        experts' advice, are shared. `horizon` is None for a live learner without one.
+        experts' advice, are shared. Arrays that overlap, such as a table and one of its
+        rows, become read-only. `horizon` is None for a live learner without one.
         `simulate` calls it for every replicate, so do slow work once, in the constructor.
         A subclass may replace the entries that its parent lists as its *state*.
         """

@@ -1,0 +1,80 @@
+"""What a plain class says of itself takes effect, or is refused."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from bandits import compare, environments, policies, simulate, sweep
+
+TWO = environments.Bernoulli([1.0, 0.0])
+
+
+class First:
+    def start(self, arms, horizon, seed):
+        return self
+
+    def choose(self):
+        return 0, 0
+
+    def observe(self, query, reward):
+        pass
+
+
+def test_one_query_may_come_in_a_tuple():
+    class Several(First):
+        def __init__(self, queries):
+            self.queries, self.total = queries, 0
+
+        def choose(self):
+            return 0, (0,) * self.queries
+
+        def observe(self, query, reward):
+            self.total += sum(reward)
+
+    runs = sweep(Several, TWO, {"queries": [1, 2]}, 10, 1, record="total")
+    assert runs.total.squeeze().values.tolist() == [10, 20]
+
+
+@pytest.mark.parametrize("flag", [1, np.True_])
+def test_any_true_sticky_counts_the_arm_played(flag):
+    class Staying(First):
+        sticky, p = flag, (0.5, 0.5)
+
+    assert simulate(Staying(), TWO, 10, 1).pseudo_regret.max() == 0
+
+
+def test_an_option_that_the_inner_learner_lacks_is_refused():
+    class Outer:
+        queries = 2
+
+        def start(self, arms, horizon, seed):
+            return policies.DecoupledTsallisINF().start(arms, horizon, seed)
+
+    with pytest.raises(ValueError, match="give the option to that learner's policy"):
+        simulate(Outer(), TWO, 10)
+
+
+def test_the_seed_is_not_taken_for_the_horizon():
+    class Swapped(First):
+        def start(self, arms, seed, horizon):
+            return self
+
+    with pytest.raises(ValueError, match="out of order"):
+        simulate(Swapped(), TWO, 10)
+
+
+def test_a_step_that_changes_nothing_is_not_passed_off_as_tuned():
+    @dataclass
+    class Derived(First):
+        step: float = 1.0
+        arm: int | None = None
+
+        def __post_init__(self):
+            self.arm = int(self.step > 1) if self.arm is None else self.arm
+
+        def choose(self):
+            return self.arm, 0
+
+    with pytest.raises(ValueError, match="was not tuned"):
+        compare({"Mine": Derived()}, {"Two": TWO}, 10, 2, steps=[1, 2], pilots=2)

@@ -1,0 +1,142 @@
+"""Every learner meets the world that a user's code defines, or the run stops."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import bandits
+from bandits import environments, policies, simulate, sweep
+
+Bernoulli = environments.Bernoulli
+BLIND = policies.Uniform()
+
+
+class Given(environments.Environment):
+    arms = 5
+
+    def __init__(self, source=None):
+        self.source = source
+
+    @staticmethod
+    def fill_means(s, t, mean, rng):
+        mean[:] = s.means
+
+
+def test_a_setup_may_work_on_self_while_threads_run():
+    class Slow(Given):
+        def setup(self, horizon, rng):
+            self.means = rng.random(self.arms)
+            time.sleep(0.002)  # which lets another thread in
+            return {"means": self.means}
+
+    twins = {"one": BLIND, "other": BLIND}
+    alone, together = (simulate(twins, Slow(), 10, 16, workers=n) for n in (1, 2))
+    assert alone.pseudo_regret.equals(together.pseudo_regret)
+
+
+def test_a_setup_may_simulate_in_another_users_world():
+    class Inner(Given):
+        def setup(self, horizon, rng):
+            return {"means": np.ones(self.arms)}
+
+    class Outer(Given):
+        def setup(self, horizon, rng):
+            reward = simulate(BLIND, Inner(), 4, 1).reward.max().item()
+            return {"means": np.full(self.arms, reward / 8)}
+
+    assert (Outer().sample(1, expected=True) == 0.5).all()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_setup_that_alters_a_field_is_refused(seed):
+    class Marking(Given):
+        def setup(self, horizon, rng):
+            self.source[rng.integers(self.arms)] = 0.9
+            return {"means": self.source}
+
+    class Shuffling(Given):
+        def setup(self, horizon, rng):
+            rng.shuffle(self.source)
+            return {"means": self.source}
+
+    for world in Marking(np.zeros(5)), Shuffling(np.eye(5)[0]):
+        with pytest.raises(ValueError, match="two worlds for one seed"):
+            simulate(BLIND, world, 10, seed=seed)
+
+
+def test_a_sweep_that_rewrites_one_file_is_refused(tmp_path):
+    class Stored(Given):
+        def setup(self, horizon, rng):
+            return {"means": np.load(self.source)}
+
+    def world(level):
+        np.save(tmp_path / "means.npy", np.full(5, level))
+        return Stored(tmp_path / "means.npy")
+
+    with pytest.raises(ValueError, match="its own data file"):
+        sweep(BLIND, world, {"level": [0.1, 0.2]}, 10, 1)
+
+
+def test_a_view_can_be_read_but_not_parted_from_its_array():
+    class Reading(Given):
+        def setup(self, horizon, rng):
+            table = np.eye(5)
+            return {"table": table, "means": table[0]}
+
+    class Writing(Reading):
+        @staticmethod
+        def react(s, t, played, queried):
+            s.table[0, played] = 0.0
+
+    assert simulate(BLIND, Reading(), 10, 2).pseudo_regret.max() == pytest.approx(8)
+    with pytest.raises(ValueError, match="that overlap are read-only"):
+        simulate(BLIND, Writing(), 10, 2)
+
+
+def test_an_arm_has_one_reward_a_round():
+    class OwnStream(Bernoulli):
+        def setup(self, horizon, rng):
+            return super().setup(horizon, rng) | {"noise": np.ones(1, np.uint64)}
+
+        @staticmethod
+        def reward(s, t, arm, mean, u):
+            return bandits.uniform(s.noise)
+
+    with pytest.raises(ValueError, match="two rewards"):
+        simulate(BLIND, OwnStream([0.5, 0.5]), 10)
+
+
+def test_sample_refuses_what_no_run_would_pay():
+    class Drained(Bernoulli):
+        @staticmethod
+        def observation(s, t, played, queried, reward, u):
+            s.table[0, queried] *= 0.5
+            return reward
+
+    class Doubled(Bernoulli):
+        @staticmethod
+        def fill_means(s, t, mean, rng):
+            mean[:] = 2 * s.table[0]
+
+    with pytest.raises(ValueError, match="reacts to the learner"):
+        Drained([1, 1]).sample(20)
+    with pytest.raises(ValueError, match="keep every mean in"):
+        Doubled([0.8, 0.1]).sample(20)
+
+
+def test_masked_rewards_are_not_read_as_data():
+    with pytest.raises(ValueError, match="masked entries"):
+        environments.Table(np.ma.masked_equal([[0.2, 1.0]], 1.0))
+
+
+def test_a_kernels_arguments_are_not_swapped():
+    @dataclass(frozen=True, eq=False)
+    class Swapped(Bernoulli):
+        @staticmethod
+        def observation(s, t, queried, played, reward, u):
+            return reward * queried
+
+    with pytest.raises(ValueError, match="out of order"):
+        simulate(BLIND, Swapped([1, 1]), 10)
