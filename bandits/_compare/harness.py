@@ -9,11 +9,11 @@ import pandas as pd
 import xarray as xr
 
 from .. import _checks
+from .._engine.identity import is_ours
 from .._engine.overrides import is_overridden
 from .._run.plan import best_can_change
 from .._run.simulate import simulate
 from ..environments import Corrupted, Environment, LeaderTrap
-from ..policies import Policy
 from .entrants import at_step, has_step, is_maker
 from .result import Comparison, score
 from .shuffling import shuffled
@@ -217,8 +217,13 @@ def trials(
         parts.append(found.isel(round=-1, drop=True))
     tried = xr.concat(parts, pd.Index(steps, name="step"))
     for name, entrant in tunable.items():
-        is_plain = not (is_maker(entrant) or isinstance(entrant, Policy))
-        if is_plain and len(steps) > 1 and not tried.sel(policy=name).diff("step").any():
+        is_users = not (is_maker(entrant) or is_ours(type(entrant)))
+        has_own_step = is_users and hasattr(entrant, "step")
+        if (
+            has_own_step
+            and len(steps) > 1
+            and not tried.sel(policy=name).diff("step").any()
+        ):
             raise ValueError(
                 f"{name!r} has the same regret at every `step`, so it was not tuned: enter "
                 "a function, such as `lambda step: Mine(step=step)`."

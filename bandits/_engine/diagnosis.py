@@ -113,7 +113,7 @@ def explain(fault: int, t: int, r: State, w: State, policy: Any, environment: An
     if fault == loop.BAD_QUERY:
         return (
             f"In round {t}, {learner}.sense chose {_show(r.queried)}: "
-            f"choose arms from 0 to {r.p.size - 1}."
+            f"fill every entry of `queried` with an arm from 0 to {r.p.size - 1}."
         )
     if fault == loop.BAD_MEANS:
         return explain_means(t, w, environment)

@@ -6,6 +6,8 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import Any
 
+import numpy as np
+
 from .identity import parameters
 
 Taken = list[tuple[Any, dict[str, Any]]]  # each owner, and what its `setup` returned
@@ -40,7 +42,7 @@ def is_inside_setup() -> bool:
 
 
 def refuse_losses(owner: Any, values: dict[str, Any], taken: Taken) -> None:
-    """Refuse `values` that lose a parent's private entry, or a lender's option."""
+    """Refuse `values` that lose a parent's private entry, its fractions, or a lender's option."""
     cls = type(owner).__name__
     for lender, lent in taken:
         for name in values.keys() & lent.keys() & set(lender._private):
@@ -48,6 +50,12 @@ def refuse_losses(owner: Any, values: dict[str, Any], taken: Taken) -> None:
                 raise ValueError(
                     f"{cls}.setup replaces {name!r}, which the library's kernels keep for "
                     "themselves: give yours another name."
+                )
+        for name in values.keys() & lent.keys():
+            if _is_array(lent[name], "f") and _is_array(values[name], "biu"):
+                raise ValueError(
+                    f"{cls}.setup returned whole numbers for {name!r}, where the library's "
+                    "kernels write fractions: make it an array of floats."
                 )
         options = {} if lender is owner else parameters(lender)
         for option, value in options.items():
@@ -57,6 +65,10 @@ def refuse_losses(owner: Any, values: dict[str, Any], taken: Taken) -> None:
                     f"{option}={value!r}, which would be lost: subclass that policy, "
                     f"and give `{option}` to your own class."
                 )
+
+
+def _is_array(value: Any, kinds: str) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind in kinds
 
 
 def _acts_outside_setup(option: str, value: Any) -> bool:

@@ -1,6 +1,7 @@
 """A policy stepped by hand, one round at a time, and its saved form."""
 
 import hashlib
+import inspect
 import json
 import secrets
 import threading
@@ -13,12 +14,12 @@ from .. import _checks, _files
 from . import compiler, identity, jit, loop, probes, state, stepping
 from .diagnosis import explain, explain_index
 from .numerics import Floats
-from .overrides import is_overridden
+from .overrides import is_overridden, library_base
 
 # Version 1 also saved scratch arrays, which are ignored; the others have the same names.
 # Version 3 added "switches" and "last_play". Older files count switches from 0. A file
 # may lack "asked" and "readings", which `Learner.observe` and `Learner.skip` use, and
-# "constants" and scratch arrays, which are saved only for a user's policy.
+# "constants", "seen" and scratch arrays, which are saved only for a user's policy.
 FORMAT = "decoupled-bandits learner"
 VERSION = 3
 
@@ -156,7 +157,8 @@ class Learner:
             b.rewards[:] = values
             b.chances[:] = chances
             # With a round for each late reading, queries in turn would miss every other arm.
-            is_asked = b.asked[0] == stepping.SEEN and seen == r.seen.tolist()
+            wanted = r.seen.tolist() if b.asked[0] == stepping.SEEN else []
+            is_asked = sorted(seen) == sorted(wanted)
             is_late = not is_asked and b.missing[seen].all()
             if is_late and not self._weighs(seen):
                 self._take(stepping.CATCH_UP)
@@ -270,10 +272,15 @@ class Learner:
                 "reading that `choose` asked for in the same round, or use "
                 "GreedyRoundRobin or DecoupledTsallisINF."
             )
-        if probes.reads_a_kept_q(self, seen) and not probes.reads_its_q(self, seen):
+        if probes.reads_its_q(self, seen):
+            return
+        base = library_base(self.policy)
+        parent_weighs = base._weighs_readings and not inspect.isabstract(base)
+        if parent_weighs or probes.reads_a_kept_q(self, seen):
             raise ValueError(
-                f"probability={chances} would have no effect, since {cls}.update uses a "
-                "weight or a copy of q from its state: divide by its argument `q`."
+                f"probability={chances} would have no effect on {cls}.update: divide by its "
+                "argument `q`, and not by a copy of q from its state. If it only averages "
+                "rewards, leave `probability` out."
             )
 
     def _end_round(self, action: int) -> None:
@@ -317,6 +324,8 @@ class Learner:
             if state.is_mutable(value) and name not in scratch
         }
         coming = {name: getattr(self._r, name) for name in ("p", "q", "rng")}
+        if not self._built_in:  # its `sense` may go by the last queries
+            coming["seen"] = self._r.seen
         readings = {name: getattr(self._b, name) for name in stepping.READINGS}
         return {"state": changing, "coming": coming, "readings": readings}
 
@@ -363,8 +372,9 @@ class Learner:
         groups = self._arrays()
         if "readings" not in snapshot:
             del groups["readings"]
-        for name in set(self.policy._scratch) - snapshot["state"].keys():
-            groups["state"].pop(name, None)
+        for group, optional in ("state", self.policy._scratch), ("coming", ["seen"]):
+            for name in set(optional) - snapshot[group].keys():
+                groups[group].pop(name, None)
         for group, arrays in groups.items():
             for name, array in arrays.items():
                 stored = np.array(snapshot[group][name], array.dtype)

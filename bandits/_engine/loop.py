@@ -12,7 +12,7 @@ from typing import Any
 
 from .draws import scramble, uniform, uniform_at
 from .jit import call, read_only, strict_kernel
-from .numerics import Floats, State, copy, dot, scale
+from .numerics import Floats, State, copy, dot, fill, scale
 from .tally import play_strays, reward_strays, tally
 
 distributions: Any = None
@@ -42,6 +42,8 @@ def act(s: State, r: State, t: int, steps: int) -> int:
     if steps & PREPARE:
         r.rng[0] = scramble(r.key[0], t)
         distributions(s, t, r.p, r.q, r.rng)
+        if CHECKED and r.sees_all:
+            fill(r.q, 1 / r.q.size)
         if CHECKED and not accept(r.p, 1e-6):
             return BAD_P
         if CHECKED and not accept(r.q, 1e-6):
@@ -54,6 +56,8 @@ def act(s: State, r: State, t: int, steps: int) -> int:
         if r.coupled:
             r.seen[0] = play
         elif not r.sees_all:
+            if CHECKED and t == 1:
+                r.queried[:] = -1  # which shows an entry that `sense` leaves out
             sense(s, t, play, r.q, r.queried, r.rng)
         if r.observe_played:
             r.seen[-1] = play

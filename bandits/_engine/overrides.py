@@ -31,8 +31,6 @@ _FINAL = {
     "good_channels": _KERNELS,
     "sample": _KERNELS,
 }
-# Names that look like settings, even on a class that has no such thing.
-_SETTINGS = {"learning_rate", "tuning", *_checks.PARAMETERS}
 
 
 def library_base(owner: Any) -> Any:
@@ -56,7 +54,7 @@ def refuse_lost_members(owner: Any) -> None:
         return
     _checks.flag(f"{cls}.checked", owner.checked)
     _refuse_shadowed_fields(owner)
-    _refuse_misnamed_kernels(owner)
+    _refuse_misnamed_hooks(owner)
     for name in _declared(owner):
         if name in _FINAL and hasattr(base, name) and is_overridden(owner, name):
             fix = _FINAL[name].format(base=base.__name__, kernels=", ".join(owner._kernels))
@@ -125,22 +123,37 @@ def _refuse_shadowed_fields(owner: Any) -> None:
             )
 
 
-def _refuse_misnamed_kernels(owner: Any) -> None:
+def _refuse_misnamed_hooks(owner: Any) -> None:
     """`distribution`, for `distributions`, would leave the parent's kernel in charge."""
-    inherited = [name for name in owner._kernels if not is_overridden(owner, name)]
-    for name, member in _declared(owner).items():
-        function = getattr(member, "__func__", member)
-        if not inspect.isfunction(function) or hasattr(library_base(owner), name):
+    base = library_base(owner)
+    methods = [name for name in ("setup", "tuning") if hasattr(base, name)]
+    hooks = {name: _arguments(getattr(base, name)) for name in [*methods, *owner._kernels]}
+    for cls in type(owner).__mro__:
+        if cls in base.__mro__:
             continue
-        arguments = [x for x in inspect.signature(function).parameters if x != "self"]
-        for kernel in inherited:
-            wanted = owner._kernels[kernel].split(", ")
-            is_alike = len(arguments) == len(wanted) and get_close_matches(name, [kernel])
-            if arguments == wanted or (is_alike and arguments[0] == "s"):
-                raise ValueError(
-                    f"{type(owner).__name__}.{name} looks like the kernel `{kernel}`, but "
-                    f"a run never calls it: name it `{kernel}`, or move it out of the class."
-                )
+        # A hook that this class or a child of it defines may call the look-alike.
+        hooks = {name: wanted for name, wanted in hooks.items() if name not in vars(cls)}
+        for name, member in vars(cls).items():
+            function = getattr(member, "__func__", member)
+            is_new = not (name.startswith("_") or hasattr(base, name))
+            if not (is_new and inspect.isfunction(function)):
+                continue
+            arguments = _arguments(function)
+            for hook, wanted in hooks.items():
+                is_alike = get_close_matches(name, [hook], cutoff=0.8)
+                is_kernel = hook in owner._kernels
+                if (is_kernel and arguments == wanted) or (
+                    is_alike and len(arguments) == len(wanted)
+                ):
+                    raise ValueError(
+                        f"{cls.__name__}.{name} looks like "
+                        f"{'the kernel' if is_kernel else 'the method'} `{hook}`, but a run "
+                        f"never calls it: name it `{hook}`, or move it out of the class."
+                    )
+
+
+def _arguments(function: Any) -> list[str]:
+    return [name for name in inspect.signature(function).parameters if name != "self"]
 
 
 def refuse_uncalled_methods(owner: Any, arms: int, horizon: int | None) -> None:
@@ -172,7 +185,10 @@ def _refuse_unread_settings(owner: Any, values: dict[str, Any]) -> None:
         member = inspect.getattr_static(type(owner), name, None)
         if isinstance(member, FunctionType | property) and is_overridden(owner, name):
             return
-    for name in sorted(_SETTINGS.union(values).intersection(declared) - ours):
+    settings = {"learning_rate", "tuning", *values}
+    if declared.keys().isdisjoint(owner._kernels):  # a kernel may read `Mine.window`
+        settings |= _checks.PARAMETERS.keys()
+    for name in sorted(settings.intersection(declared) - ours):
         raise ValueError(
             f"{type(owner).__name__} defines `{name}`, but {base.__name__} does not read "
             "it: use it in a `setup` of your own, or remove it."

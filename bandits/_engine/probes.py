@@ -1,4 +1,4 @@
-"""Find out how a user's `update` weighs a reading, by trying it. The learner stays as it is."""
+"""Find out what a user's kernels do with q, by trying them. The learner stays as it is."""
 
 from __future__ import annotations
 
@@ -33,6 +33,18 @@ def reads_a_kept_q(learner: Learner, seen: list[int]) -> bool:
         != _learnt(learner, seen, reward, 0.0, kept, 0.1)
         for reward in (0.0, 1.0)
     )
+
+
+def draws_from_its_q(learner: Learner) -> bool:
+    """Whether `sense` queries an arm that has all of its argument `q`."""
+    r = learner._r
+    for arm in 0, r.q.size - 1:
+        with _undone(learner):
+            r.q[:] = np.arange(r.q.size) == arm
+            _try(learner, stepping.CHOOSE)
+            if (r.queried != arm).any():
+                return False
+    return True
 
 
 def _arrays(learner: Learner) -> dict[str, np.ndarray]:

@@ -102,8 +102,8 @@ def set_up(owner: Any, arms: int, *arguments: Any) -> dict[str, Any]:
     kernels_of(owner)  # which refuses a kernel with the wrong arguments
     with inherited.noting() as taken:
         values = usable(owner, owner.setup(*arguments))
-    inherited.refuse_losses(owner, values, taken)
     overrides.refuse_unusable_state(owner, values, arms)
+    inherited.refuse_losses(owner, values, taken)
     return values
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core import compiler, compiler_machinery, lowering, typed_passes
+from numba.core import compiler, compiler_machinery, errors, ir, lowering, typed_passes
 
 _OVERFLOW = (
     "A product or a power of whole numbers in a kernel has passed 2⁶³, the most that "
@@ -42,6 +42,7 @@ def _check_power(x: int, y: int) -> None:
 @cache
 def guarding_compiler() -> Any:
     """A compiler that checks each of these operations on whole numbers before it is done."""
+    sums = operator.add, operator.sub
     products = operator.mul, operator.imul
     powers = operator.pow, operator.ipow, pow, np.power
     divisions = operator.floordiv, operator.ifloordiv, operator.mod, operator.imod
@@ -63,6 +64,32 @@ def guarding_compiler() -> Any:
         def lower_binop(self, result: Any, expression: Any, operation: Any) -> Any:
             self.check(result, operation, (expression.lhs, expression.rhs))
             return super().lower_binop(result, expression, operation)
+
+        def lower_expr(self, result: Any, expression: Any) -> Any:
+            if expression.op == "arrayexpr":
+                self.check_arrays(expression.expr)
+            return super().lower_expr(result, expression)
+
+        def check_arrays(self, tree: Any) -> bool:
+            """Check the powers in a formula of arrays. Say whether its value is whole."""
+            if isinstance(tree, ir.Var):
+                kind = self.typeof(tree.name)
+                return isinstance(getattr(kind, "dtype", kind), types.Integer)
+            if isinstance(tree, ir.Const):
+                return isinstance(tree.value, int)
+            operation, operands = tree
+            is_whole = all(list(map(self.check_arrays, operands)))
+            if is_whole and operation in powers:
+                self.check_exponent(operands[1])
+            return is_whole and operation in (*products, *powers, *sums)
+
+        def check_exponent(self, y: Any) -> None:
+            if isinstance(y, ir.Const) and y.value < 0:
+                raise errors.TypingError(_NEGATIVE_POWER)
+            if isinstance(y, ir.Var) and isinstance(self.typeof(y.name), types.Integer):
+                two = self.context.get_constant(types.int64, 2)
+                values = two, self._cast_var(y, types.int64)
+                self.context.compile_internal(self.builder, _check_power, signature, values)
 
         def lower_call(self, result: Any, expression: Any) -> Any:
             function = getattr(self.typeof(expression.func.name), "typing_key", None)

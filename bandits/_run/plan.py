@@ -14,7 +14,7 @@ from .. import _checks, environments
 from .._engine import identity, keys, state
 from .._engine.overrides import is_overridden
 from ..environments import Environment, Table
-from ..policies import Policy, _idle_step
+from ..policies import Policy, _idle_options
 from .experiment import SECONDS, TALLIED, Experiment
 from .plain import PlainExperiment, refuse_misread
 from .steadiness import first_world
@@ -73,7 +73,7 @@ def _initial(policy: Policy, arms: int, horizon: int) -> dict[str, Any]:
         )
     initial = state.snapshot(policy._initial(arms, horizon))
     policy._bind(initial, arms, horizon)
-    _idle_step.refuse(policy, arms, horizon)
+    _idle_options.refuse(policy, arms, horizon)
     return initial
 
 

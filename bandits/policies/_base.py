@@ -12,7 +12,7 @@ from .._engine.draws import draw, uniform
 from .._engine.live import Learner
 from .._engine.numerics import Floats, Ints, State, Stream, kernel
 from .._engine.overrides import is_overridden, refuse_uncalled_methods
-from . import _idle_step
+from . import _idle_options
 from . import sticky as sticky_draw
 
 Variant = Callable[[Binding, int, int | None], Binding]
@@ -28,7 +28,7 @@ class Policy(Owner):
 
     Attributes:
         coupled: If true, the policy observes the arm it plays, and must set q = p.
-        queries: How many arms it queries a round, or ``"all"`` (then q must be uniform).
+        queries: How many arms it queries a round, or ``"all"`` (then q is uniform).
         observe_played: If true, it sees the played arm's reward as well.
         sticky: If true, it changes the arm played as seldom as p allows.
         checked: Set it to False, once `check_policy` has passed, to compile your class
@@ -97,6 +97,8 @@ class Policy(Owner):
         distribution itself with one query, c·q with c queries, plus p if the played arm
         is seen too. So the sum of ``reward / q[arm]`` is unbiased in every case. An arm
         that appears twice shows one reward twice: to average rewards, count it once.
+        A live learner may call it twice with one t, for a late reading, or not at all, on
+        `skip`. So put what must happen once a round, such as a restart, in `distributions`.
         """
 
     def start(
@@ -107,7 +109,7 @@ class Policy(Owner):
         Given a `seed`, it makes the draws of replicate 0 of `simulate` with that seed.
         """
         learner = Learner(self, arms, horizon, seed)
-        _idle_step.refuse(self, learner.arms, learner.horizon)
+        _idle_options.refuse(self, learner.arms, learner.horizon)
         return learner
 
     @property

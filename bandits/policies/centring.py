@@ -36,7 +36,6 @@ def wrap(inner: Binding, arms: int, horizon: int | None) -> Binding:
     choose_centres = _coupled_centres if is_coupled else _decoupled_centres
 
     def with_centres(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
-        s.centre_eta[0] = 0.0
         distributions(s, t, p, q, rng)
         # A `distributions` that calls none of the library's is taken to use the printed η.
         eta = s.centre_eta[0] if s.centre_eta[0] else s.eta / sqrt(t)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._engine.binding import Binding
-from .._engine.draws import beta, uniform
+from .._engine.draws import beta, uniform, uniform_at
+from .._engine.jit import bits
 from .._engine.numerics import Floats, Ints, State, Stream, copy, reading, total
 from .._engine.overrides import is_overridden
 from .._engine.simplex import follow
@@ -71,12 +72,14 @@ class ThompsonSampling(Policy):
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         for n, j in enumerate(seen):
             reward = reading(seen, rewards, n)
-            if 0 < reward < 1 and s.coin[0] == 0:
-                raise ValueError(_NO_COIN)
             if reward >= 0:
                 success = s.coin[0] < reward
                 s.a[j] += success
                 s.b[j] += 1 - success
+            if 0 < reward < 1:  # it has used the coin, and another reading may follow
+                if s.coin[0] == 0:
+                    raise ValueError(_NO_COIN)
+                s.coin[0] = uniform_at(np.uint64(bits(s.coin[0])), 0)
 
 
 @dataclass(frozen=True)

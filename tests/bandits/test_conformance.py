@@ -123,7 +123,9 @@ def test_the_guards_are_on_even_where_the_class_turns_them_off():
         check_policy(Trusting(UNNORMALISED), **SMALL)
 
 
-def test_state_left_in_a_buffer_does_not_survive_a_save():
+def test_a_save_that_loses_state_is_caught(monkeypatch):
+    check_policy(Flawed(SCRATCH), arms=7, **SMALL)  # what it leaves in `queried` is saved
+    monkeypatch.setattr(Learner, "_load", lambda self, snapshot: None)
     with pytest.raises(ValueError, match="does not resume exactly"):
         check_policy(Flawed(SCRATCH), arms=7, **SMALL)
 

@@ -34,6 +34,8 @@ def test_a_helpers_declared_signature_is_kept(checks):
         (numba.njit(lambda n: np.zeros(2)[n]), "past the end"),
         (lambda n: pow(n, -1), "negative power"),
         (lambda n: np.power(n, -1), "negative power"),
+        (lambda n: (np.arange(1, 3) ** -2)[1], "negative power"),
+        (lambda n: ((np.arange(2) + 1) ** -n)[1], "negative power"),
         (lambda n: 1 % (n - 2), "by 0"),
         (lambda n: 1 // (n - 2), "by 0"),
     ],

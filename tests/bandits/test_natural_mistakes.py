@@ -54,6 +54,33 @@ def test_a_misnamed_kernel_is_refused():
         simulate(Singular(), TWO, 10)
 
 
+def test_each_class_is_searched_for_a_misspelt_hook():
+    class Mine(Tsallis):
+        window = 100
+
+        @staticmethod
+        def update_eta(s, t, p, q, rng):
+            return s.eta / Mine.window
+
+        @staticmethod
+        def distributions(s, t, p, q, rng):
+            Tsallis.distributions_for(s, Mine.update_eta(s, t, p, q, rng), p, q, rng)
+
+    class Singular(Mine):
+        @staticmethod
+        def distribution(s, t, p, q, rng):
+            p[:] = q[:] = 0.5
+
+    class Spaced(Mine):
+        def set_up(self, arms, horizon):
+            return {}
+
+    assert Mine().start(2).p.tolist() == pytest.approx([0.5, 0.5])
+    for typo in Singular(), Spaced():
+        with pytest.raises(ValueError, match="never calls it"):
+            typo.start(2)
+
+
 def test_a_tuning_is_called_or_refused():
     class Uncalled(Tsallis):
         def tuning(self, arms, horizon):

@@ -190,3 +190,12 @@ def test_a_trackers_arrays_must_fit_together(name):
 
     with pytest.raises(ValueError, match="do not fit together"):
         simulate(Shorter(), TWO, 10, 1)
+
+
+def test_a_parents_fractions_do_not_go_into_whole_numbers():
+    class Counting(policies.AdaptiveTsallisINF):
+        def setup(self, arms, horizon):
+            return super().setup(arms, horizon) | {"W": np.array([arms])}
+
+    with pytest.raises(ValueError, match="whole numbers for 'W'"):
+        simulate(Counting(), TWO, 10, 1)

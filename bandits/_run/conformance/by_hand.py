@@ -25,8 +25,7 @@ def check_live(learner: Learner, rewards: Floats, runs: Results) -> list[str]:
         steps.append(_step(learner, rewards))
         if not all(np.array_equal(steps[-1], _step(twin, rewards)) for twin in twins):
             raise ValueError(
-                f"{name} does not resume exactly from a save or a pickle. Leave nothing "
-                f"in `queried`, `seen` or `rewards` for a later round. {SOUND_KERNELS}"
+                f"{name} does not resume exactly from a save or a pickle. {SOUND_KERNELS}"
             )
 
     plays, queries, p, q = np.stack(steps, axis=1)

@@ -1,0 +1,107 @@
+"""With a subclass's own `sense` or `update`, each reading still gets its right weight."""
+
+import copy
+
+import numpy as np
+import pytest
+
+from bandits import environments, policies, simulate
+
+Tsallis = policies.DecoupledTsallisINF
+ARMS = environments.Table(np.full((100, 3), 0.5))
+
+
+class Dwelling(Tsallis):
+    @staticmethod
+    def sense(s, t, play, q, queried, rng):
+        if t % 10 == 1:
+            queried[0] = 2
+
+
+class Iterating(Tsallis):
+    def setup(self, arms, horizon):
+        return super().setup(arms, horizon) | {"kept": np.zeros(arms)}
+
+    @staticmethod
+    def distributions(s, t, p, q, rng):
+        Tsallis.distributions(s, t, p, q, rng)
+        if t % 10 == 1:
+            s.kept[:] = q
+        q[:] = s.kept
+
+    @staticmethod
+    def update(s, t, seen, rewards, q):
+        s.L[seen[0]] += (1 - rewards[0]) / s.kept[seen[0]]
+
+
+@pytest.mark.parametrize("policy", [Dwelling, Iterating])
+def test_a_query_rule_that_a_kernel_passes_by_is_refused(policy):
+    with pytest.raises(ValueError, match="query='uniform' would bias"):
+        simulate(policy(query="uniform"), ARMS, 10)
+
+
+def test_a_query_rule_serves_kernels_that_use_their_q():
+    class Same(Tsallis):
+        @staticmethod
+        def sense(s, t, play, q, queried, rng):
+            Tsallis.sense(s, t, play, q, queried, rng)
+
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            Tsallis.update(s, t, seen, rewards, q)
+
+    both = [Same(query="uniform"), Tsallis(query="uniform")]
+    mine, ours = simulate(both, ARMS, 100, 2, record="p").p
+    np.testing.assert_allclose(mine, ours)
+
+
+def test_a_chance_is_refused_however_q_was_kept():
+    learner = Iterating().start(arms=3, seed=0)
+    learner.observe(learner.choose()[1], 0.0)
+    with pytest.raises(ValueError, match="would have no effect"):
+        learner.observe(0, 0.0, probability=0.01)
+
+
+def test_every_query_must_be_chosen():
+    with pytest.raises(ValueError, match="fill every entry of `queried`"):
+        simulate(Dwelling(queries=2), ARMS, 10)
+
+
+def test_a_copy_keeps_the_last_query():
+    learner = Dwelling().start(arms=3)
+    learner.observe(learner.choose()[1], 0.0)
+    assert copy.deepcopy(learner).choose()[1] == 2
+
+
+def test_one_look_at_every_arm_has_the_weight_1():
+    class Weighing(policies.Hedge):
+        @staticmethod
+        def distributions(s, t, p, q, rng):
+            p[:] = q[:] = np.array([0.5, 0.25, 0.25])
+
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            s.G[:] += rewards / q
+
+    np.testing.assert_allclose(
+        simulate(Weighing(), ARMS, 100, 1, record="G").G[0, 0, -1], 50
+    )
+
+
+def test_each_late_reading_gets_its_own_coin():
+    learner = policies.ThompsonSampling().start(arms=2, seed=0)
+    arms = []
+    for _ in range(400):
+        arms.append(learner.choose()[1])
+        learner.skip()
+    for arm in arms:
+        learner.observe(arm, 0.5)
+    assert learner._s.a.sum() == pytest.approx(202, abs=45)  # 4.5 deviations
+
+
+def test_the_readings_asked_for_end_the_round_in_any_order():
+    learner = policies.GreedyRoundRobin(queries=2).start(arms=2)
+    learner.choose()
+    learner.skip()
+    learner.observe(learner.choose()[1][::-1], [0.0, 1.0])
+    assert learner.round == 3
