@@ -158,7 +158,7 @@ class Learner:
             b.chances[:] = chances
             # With a round for each late reading, queries in turn would miss every other arm.
             wanted = r.seen.tolist() if b.asked[0] == stepping.SEEN else []
-            is_asked = sorted(seen) == sorted(wanted)
+            is_asked = seen == wanted or sorted(seen) == sorted(wanted)
             is_late = not is_asked and b.missing[seen].all()
             if is_late and not self._weighs(seen):
                 self._take(stepping.CATCH_UP)
