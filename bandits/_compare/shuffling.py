@@ -9,6 +9,7 @@ import numpy as np
 from .. import _checks, environments
 from .._engine import identity, state
 from .._engine.numerics import Floats, Ints, State, Stream
+from .._engine.overrides import library_base
 from ..environments import Environment
 
 _SYMMETRIC = environments.Drifting, environments.Minimax, environments.RandomChanges
@@ -48,6 +49,8 @@ def shuffled(world: Any) -> Environment:
 
     twin = copy.copy(world)
     _checks.assign(twin, setup=setup, _traits=world._traits)
+    if hasattr(library_base(world), "shuffle"):  # `world` sees to its own
+        _checks.assign(twin, shuffle=False)
     for kernel in fill_means, reward, observation, react:
         name = kernel.__name__
         if getattr(world, name) is not getattr(Environment, name):  # those treat all alike

@@ -1,4 +1,4 @@
-"""How code is handed to numba. Only this and `whole_numbers` use its private parts.
+"""How code is handed to numba. Only this and `arithmetic` use its private parts.
 
 All that is declared here is plain Python too, which is what ``NUMBA_DISABLE_JIT=1`` runs.
 """
@@ -18,8 +18,8 @@ from numba.core import cgutils, codegen, compiler, errors, imputils, registry
 from numba.core.typing import templates
 from numba.np.ufunc.dufunc import DUFunc
 
+from .arithmetic import guarding_compiler
 from .origin import is_foreign
-from .whole_numbers import guarding_compiler
 
 # Library kernels allocate nothing, so they can do without numba's reference counts
 # (`_nrt`), which would cost more than a round's arithmetic.

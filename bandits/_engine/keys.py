@@ -24,6 +24,7 @@ from .origin import is_editable, is_foreign, is_ours, module_name
 
 Skip = Callable[[Any], bool]  # picks the things that count by their name alone
 CODE = (type, types.FunctionType, types.ModuleType)
+CACHED_FUNCTION: Any = type(cache(len))
 
 # Written wherever they occur: it must not matter whether two equal ones are one object.
 _VALUES = {type(None), bool, int, float, complex, str, bytes, tuple, types.CodeType}
@@ -113,7 +114,7 @@ def _written_out(thing: Any) -> tuple[Any, ...] | None:
             thing.targetoptions,
             str([declared_types(thing), thing.locals]),
         )
-    if callable(thing) and hasattr(thing, "cache_parameters"):  # under `functools.cache`
+    if isinstance(thing, CACHED_FUNCTION):
         return (thing.__wrapped__,)
     return None
 

@@ -1,7 +1,6 @@
 """A policy stepped by hand, one round at a time, and its saved form."""
 
 import hashlib
-import inspect
 import json
 import secrets
 import threading
@@ -14,7 +13,7 @@ from .. import _checks, _files
 from . import compiler, identity, jit, loop, probes, state, stepping
 from .diagnosis import explain, explain_index
 from .numerics import Floats
-from .overrides import is_overridden, library_base
+from .overrides import is_overridden
 
 # Version 1 also saved scratch arrays, which are ignored; the others have the same names.
 # Version 3 added "switches" and "last_play". Older files count switches from 0. A file
@@ -272,15 +271,10 @@ class Learner:
                 "reading that `choose` asked for in the same round, or use "
                 "GreedyRoundRobin or DecoupledTsallisINF."
             )
-        if probes.reads_its_q(self, seen):
-            return
-        base = library_base(self.policy)
-        parent_weighs = base._weighs_readings and not inspect.isabstract(base)
-        if parent_weighs or probes.reads_a_kept_q(self, seen):
+        if probes.reads_a_kept_q(self, seen) and not probes.reads_its_q(self, seen):
             raise ValueError(
-                f"probability={chances} would have no effect on {cls}.update: divide by its "
-                "argument `q`, and not by a copy of q from its state. If it only averages "
-                "rewards, leave `probability` out."
+                f"probability={chances} would have no effect, since {cls}.update uses a "
+                "copy of q from its state: divide by its argument `q`."
             )
 
     def _end_round(self, action: int) -> None:
@@ -354,7 +348,7 @@ class Learner:
 
     def _load(self, snapshot: dict[str, Any]) -> None:
         for name, then in snapshot.get("constants", {}).items():
-            if not np.isclose(self._constants[name], then, 1e-9, 0, equal_nan=True):
+            if not np.isclose(self._constants[name], then, 1e-9, 0):
                 raise ValueError(f"its `setup` now gives another {name!r}")
         b = self._b
         b.round[0] = _checks.whole("round", snapshot["round"])
@@ -389,11 +383,12 @@ def _constants(initial: dict[str, Any]) -> dict[str, float]:
     The weights are irregular, so that moving entries about changes the sum. A hash would
     also change with the last digits, which differ between machines.
     """
-    return {
-        name: float(np.ravel(value) @ (1 + np.sin(np.arange(np.size(value))) / 2))
-        for name, value in initial.items()
-        if not state.is_mutable(value)
-    }
+
+    def weighted_sum(value: Any) -> float:
+        finite = np.nan_to_num(np.ravel(value), nan=np.e, posinf=np.pi, neginf=-np.pi)
+        return float(finite @ (1 + np.sin(np.arange(finite.size)) / 2))
+
+    return {name: weighted_sum(x) for name, x in initial.items() if not state.is_mutable(x)}
 
 
 def restore(policy: Any, snapshot: dict[str, Any]) -> Learner:

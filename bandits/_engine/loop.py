@@ -122,7 +122,7 @@ def run(
 def tabulate(e: State, w: State, table: Floats, expected: bool, watched: bool) -> int:
     """Write every round's rewards, or their means, into `table`.
 
-    If `watched`, the arms are observed in turn. Return the first round with bad means, or 0.
+    If `watched`, random arms are observed. Return the first round with bad means, or 0.
     """
     k = w.mean.size
     fixed = read_only(e)
@@ -134,8 +134,8 @@ def tabulate(e: State, w: State, table: Floats, expected: bool, watched: bool) -
             u = uniform_at(w.key[0], t * k + j)
             table[t - 1, j] = w.mean[j] if expected else reward(fixed, t, j, w.mean[j], u)
         if watched:
-            noise = uniform_at(w.key[1], t)
-            observation(e, t, t // k % k, t % k, table[t - 1, t % k], noise)
+            play, arm = divmod(int(uniform_at(w.key[1], 2 * t) * k * k), k)
+            observation(e, t, play, arm, table[t - 1, arm], uniform_at(w.key[1], 2 * t + 1))
     return 0
 
 

@@ -57,7 +57,8 @@ def _is_new_result(value: ast.AST | None, outputs: list[str], harmless: list[str
     """A kernel may return a flag, its outputs, or the call of a helper that fills them."""
     if isinstance(value, ast.Call):
         is_numpy = ast.unparse(value.func).startswith(("np.", "numpy."))
-        return is_numpy or set(outputs).isdisjoint(_names(*value.args))
+        given = *value.args, *(keyword.value for keyword in value.keywords)
+        return is_numpy or set(outputs).isdisjoint(_names(*given))
     if value is None or isinstance(value, ast.Compare):
         return False
     return not set(_names(value)) <= set(harmless)

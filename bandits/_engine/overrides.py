@@ -7,7 +7,6 @@ Whatever else looks like a way to change it is refused here, by name.
 import copy
 import dataclasses
 import inspect
-from difflib import get_close_matches
 from types import FunctionType
 from typing import Any
 
@@ -54,7 +53,6 @@ def refuse_lost_members(owner: Any) -> None:
         return
     _checks.flag(f"{cls}.checked", owner.checked)
     _refuse_shadowed_fields(owner)
-    _refuse_misnamed_hooks(owner)
     for name in _declared(owner):
         if name in _FINAL and hasattr(base, name) and is_overridden(owner, name):
             fix = _FINAL[name].format(base=base.__name__, kernels=", ".join(owner._kernels))
@@ -114,46 +112,16 @@ def _refuse_shadowed_fields(owner: Any) -> None:
         written = inspect.getattr_static(type(owner), name, default)
         if written is default or inspect.isdatadescriptor(written):
             continue
-        if not np.array_equal(written, getattr(owner, name)):
+        is_default = np.array_equal(
+            written, default
+        )  # a worker's class has two copies of it
+        if not is_default and not np.array_equal(written, getattr(owner, name)):
             raise ValueError(
                 f"{type(owner).__name__} sets `{name}` in its class body, which has no "
                 f"effect: the object has {name}={getattr(owner, name)!r}. Give it to the "
                 "constructor, or make it a field: annotate its type, and put "
                 "@dataclass(frozen=True) on the class."
             )
-
-
-def _refuse_misnamed_hooks(owner: Any) -> None:
-    """`distribution`, for `distributions`, would leave the parent's kernel in charge."""
-    base = library_base(owner)
-    methods = [name for name in ("setup", "tuning") if hasattr(base, name)]
-    hooks = {name: _arguments(getattr(base, name)) for name in [*methods, *owner._kernels]}
-    for cls in type(owner).__mro__:
-        if cls in base.__mro__:
-            continue
-        # A hook that this class or a child of it defines may call the look-alike.
-        hooks = {name: wanted for name, wanted in hooks.items() if name not in vars(cls)}
-        for name, member in vars(cls).items():
-            function = getattr(member, "__func__", member)
-            is_new = not (name.startswith("_") or hasattr(base, name))
-            if not (is_new and inspect.isfunction(function)):
-                continue
-            arguments = _arguments(function)
-            for hook, wanted in hooks.items():
-                is_alike = get_close_matches(name, [hook], cutoff=0.8)
-                is_kernel = hook in owner._kernels
-                if (is_kernel and arguments == wanted) or (
-                    is_alike and len(arguments) == len(wanted)
-                ):
-                    raise ValueError(
-                        f"{cls.__name__}.{name} looks like "
-                        f"{'the kernel' if is_kernel else 'the method'} `{hook}`, but a run "
-                        f"never calls it: name it `{hook}`, or move it out of the class."
-                    )
-
-
-def _arguments(function: Any) -> list[str]:
-    return [name for name in inspect.signature(function).parameters if name != "self"]
 
 
 def refuse_uncalled_methods(owner: Any, arms: int, horizon: int | None) -> None:

@@ -13,6 +13,8 @@ from . import state, stepping
 if TYPE_CHECKING:
     from .live import Learner
 
+_AHEAD, _TELLING = 200, 20  # the most rounds to play on for, and the most with an uneven q
+
 
 def reads_its_q(learner: Learner, seen: list[int]) -> bool:
     """Whether what `update` learns from these arms depends on its argument `q`."""
@@ -23,16 +25,29 @@ def reads_its_q(learner: Learner, seen: list[int]) -> bool:
 
 
 def reads_a_kept_q(learner: Learner, seen: list[int]) -> bool:
-    """Whether it depends on what each round notes afresh in the state, such as q or 1/q.
+    """Whether it depends on a copy of q or 1/q in the state, which no option can reach.
 
-    No `probability` can reach that.
+    An array may hold such a number by chance, so it must go on doing so while q is uneven.
     """
-    kept = [name for name, x in _arrays(learner).items() if _is_noted_afresh(learner, x)]
-    return bool(kept) and any(
-        _learnt(learner, seen, reward, 0.0, kept, 1.0)
-        != _learnt(learner, seen, reward, 0.0, kept, 0.1)
-        for reward in (0.0, 1.0)
-    )
+    b, r = learner._b, learner._r
+    arrays = _arrays(learner)
+    kept = [name for name, x in arrays.items() if x.dtype.kind == "f"]
+    uneven_rounds = 0
+    with _undone(learner), np.errstate(all="ignore"):
+        for n in range(_AHEAD):
+            _try(learner, stepping.CHOOSE)
+            chance = r.q[r.queried.clip(0, r.q.size - 1)[0]]
+            kept = [name for name in kept if _holds(arrays[name], chance)]
+            uneven_rounds += np.unique(r.q[r.q > 0]).size > 1
+            if not kept or uneven_rounds == _TELLING or learner.round == learner.horizon:
+                break
+            b.seen[:], b.rewards[:], b.chances[:] = r.seen.clip(0), n % 2, 0.0
+            _try(learner, stepping.OBSERVE)
+        return bool(kept and uneven_rounds) and any(
+            _learnt(learner, seen, reward, 0.0, kept, 1.0)
+            != _learnt(learner, seen, reward, 0.0, kept, 0.1)
+            for reward in (0.0, 1.0)
+        )
 
 
 def draws_from_its_q(learner: Learner) -> bool:
@@ -51,18 +66,9 @@ def _arrays(learner: Learner) -> dict[str, np.ndarray]:
     return {name: x for name, x in vars(learner._s).items() if state.is_mutable(x)}
 
 
-def _is_noted_afresh(learner: Learner, array: np.ndarray) -> bool:
-    """Whether `distributions` or `sense` writes it, whatever it held before."""
-
-    def written(factor: float) -> bytes:
-        with _undone(learner):
-            array[...] = factor * array
-            _try(learner, stepping.PREPARE)
-            _try(learner, stepping.CHOOSE)
-            return array.tobytes()
-
-    can_be_scaled = array.dtype.kind == "f" and not np.array_equal(array, array / 2, True)
-    return can_be_scaled and written(1.0) == written(0.5)
+def _holds(array: np.ndarray, chance: float) -> bool:
+    """Whether one of its entries is this chance, or the inverse."""
+    return any((abs(x - 1) < 1e-6).any() for x in (array / chance, array * chance))
 
 
 def _learnt(
@@ -79,7 +85,7 @@ def _learnt(
         b.seen[:], b.rewards[:], b.chances[:] = seen, reward, chance
         for name in kept:
             arrays[name][...] = factor * arrays[name]
-        _try(learner, stepping.CATCH_UP if kept else stepping.OBSERVE)
+        _try(learner, stepping.TRY)
         return [x.tobytes() for name, x in arrays.items() if name not in kept]
 
 

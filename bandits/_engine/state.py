@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _checks
-from . import identity, inherited, overrides, seeds
+from . import identity, inherited, overrides, seeds, unread
 from .binding import Binding, kernels_of
 from .jit import Fields, move
 from .numerics import Ints, State
@@ -62,6 +62,8 @@ def usable(owner: Any, values: Any) -> dict[str, Any]:
         if not is_numeric or np.asarray(value).dtype.kind not in "biuf":
             what = f"a {type(value).__name__} for {name!r}"
             raise refuse(what, "use a number or a NumPy array of numbers")
+        if np.ma.is_masked(value):
+            raise refuse(f"masked entries in {name!r}", "fill them, as in `x.filled(0)`")
     return values
 
 
@@ -98,12 +100,17 @@ def pack(values: dict[str, Any], settable: tuple[str, ...] = ()) -> State:
 
 def set_up(owner: Any, arms: int, *arguments: Any) -> dict[str, Any]:
     """Call ``owner.setup(*arguments)``, and refuse what could not run as it is written."""
+    if identity.is_ours(vars(owner).get("setup", type(owner))):  # `compare` wraps `setup`
+        return dict(owner.setup(*arguments))
     overrides.refuse_lost_members(owner)
+    unread.refuse_methods(owner)
     kernels_of(owner)  # which refuses a kernel with the wrong arguments
     with inherited.noting() as taken:
         values = usable(owner, owner.setup(*arguments))
     overrides.refuse_unusable_state(owner, values, arms)
     inherited.refuse_losses(owner, values, taken)
+    lent = {name for _, entries in taken for name in entries}
+    unread.refuse_entries(owner, {name: values[name] for name in values.keys() - lent})
     return values
 
 

@@ -12,7 +12,8 @@ from .jit import call, strict_kernel
 from .numerics import State, copy
 
 # CATCH_UP takes readings as OBSERVE does, but the round, its p and its q stay as they are.
-PREPARE, CHOOSE, OBSERVE, CATCH_UP, SKIP, STAND_IN = range(6)
+# TRY is OBSERVE up to the end of `update`, for `probes`.
+PREPARE, CHOOSE, OBSERVE, CATCH_UP, TRY, SKIP, STAND_IN = range(7)
 # What `b.asked[0]` may be. A file that does not say what was asked for allows any arm.
 NOTHING, SEEN, ANYTHING = range(3)
 # For each arm: its readings so far and their recent average, the readings that are still
@@ -51,7 +52,7 @@ def step(policy: Any, s: State, r: State, b: State, action: int) -> int:
         b.asked[0] = SEEN
         return fault
 
-    if action in (OBSERVE, CATCH_UP):
+    if action in (OBSERVE, CATCH_UP, TRY):
         _take_readings(r, b, action == CATCH_UP)
         call(policy, s, r, t if action == CATCH_UP else t + 1, loop.LEARN)
         for n in range(b.seen.size):
@@ -62,7 +63,7 @@ def step(policy: Any, s: State, r: State, b: State, action: int) -> int:
             b.missing[arm] += 1
     elif b.asked[0] == SEEN and _stand_in(r, b):
         call(policy, s, r, t + 1, loop.LEARN)
-    if action == CATCH_UP:
+    if action in (CATCH_UP, TRY):
         return loop.DONE
     b.round[0] = t + 1
     b.asked[0] = NOTHING

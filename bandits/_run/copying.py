@@ -19,9 +19,8 @@ from typing import Any
 import numpy as np
 from numba.extending import is_jitted
 
-from .._engine import origin
+from .._engine import keys, origin
 
-_CACHED_FUNCTION: Any = type(lru_cache(len))
 _NEVER_COPIED = (
     type,
     types.ModuleType,
@@ -90,7 +89,7 @@ class _Pickler(pickle.Pickler):
             return _cell, ()
         if isinstance(thing, types.MethodType):
             return types.MethodType, (thing.__func__, thing.__self__)
-        if isinstance(thing, _CACHED_FUNCTION):
+        if isinstance(thing, keys.CACHED_FUNCTION):
             return _cached, (thing.__wrapped__, thing.cache_parameters())
         if type(thing) is weakref.ref and thing() is not None:
             return weakref.ref, (thing(),)
@@ -119,7 +118,7 @@ def _is_unchanging(thing: Any) -> bool:
         return not (origin.is_foreign(thing) and (holds or vars(thing)))
     if isinstance(thing, (*_NEVER_COPIED, _Original)) or is_jitted(thing):
         return True
-    is_cached_function = isinstance(thing, _CACHED_FUNCTION)
+    is_cached_function = isinstance(thing, keys.CACHED_FUNCTION)
     return is_cached_function and not _is_made_for_a_learner(thing.__wrapped__)
 
 

@@ -72,7 +72,9 @@ class Experiment:
     checkpoints: Ints
     record: dict[str, bool]  # whether each result has one number an arm
     seed: int
-    first_world: str = ""  # see `steadiness`
+    # For `steadiness`: keys of replicate 0, and of the policy's and the world's kernels.
+    first_world: str = ""
+    first_kernels: tuple[str, str] = ("", "")
     # By replicate, where the policy's `setup` returned something other than `initial`.
     others: dict[int, dict[str, Any]] = field(default_factory=dict)
     stamped: bool = False  # whether `run` returns STAMPS
@@ -206,7 +208,13 @@ class Experiment:
             seconds += time.thread_time() - began
             for name in extra:
                 value = seconds if name == SECONDS else _read(holder, name)
-                rows[name][place] = np.squeeze(value)
+                row, value = rows[name], np.squeeze(value)
+                if value.shape != row.shape[1:] and (value.ndim or not np.isnan(value)):
+                    raise ValueError(
+                        f"{self!r}: `{name}` has changed its shape by round {stop}: to "
+                        "record it, keep it one number, or one an arm."
+                    )
+                row[place] = value
 
     def _join(self, replicate: int, s: State, r: State, e: State, w: State) -> Play:
         """Join the policy's side of the loop to a replicate's world."""
@@ -244,4 +252,5 @@ def _read(holder: Any, name: str) -> Any:
     """A quantity in a compiled policy's state, or on a plain learner."""
     if isinstance(holder, jit.Fields):
         return jit.current(holder, name)
-    return getattr(holder, name, np.nan)
+    value = getattr(holder, name, None)
+    return np.nan if value is None else value

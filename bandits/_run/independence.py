@@ -4,21 +4,21 @@ Copying the learner does not part two things: variables outside it, such as clas
 attributes and globals, and generators whose state the seed does not decide.
 """
 
+import copy
 import random
 import types
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from .._engine import keys, origin
 from .._engine.live import Learner
+from .._engine.state import is_mutable
 
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random, Learner)
-_CACHED_FUNCTION = type(lru_cache(len))
 _METHODS = (staticmethod, classmethod, property)
 _GLOBAL_GENERATORS = {
     "np.random": np.random.get_state.__self__,  # type: ignore[attr-defined]
@@ -56,6 +56,35 @@ def forget(learner: Any) -> None:
         function.cache_clear()
 
 
+@contextmanager
+def reversed_arms(learner: Any, names: set[str], arms: int) -> Iterator[bool]:
+    """Turn round those of these `outside` variables that have one entry an arm, if any.
+
+    One that earlier runs have trained would otherwise give the same choices every time.
+    """
+    named = {id(x): x for name, x in outside(learner) if name in names}.values()
+    by_arm = [x for x in named if _is_by_arm(x, arms)]
+    before = [[copy.copy(x[j]) for j in range(arms)] for x in by_arm]
+
+    def put(order: range) -> None:
+        for x, entries in zip(by_arm, before):
+            for j, source in enumerate(order):
+                x[j] = copy.copy(entries[source])
+
+    put(range(arms)[::-1])
+    try:
+        yield bool(by_arm)
+    finally:
+        put(range(arms))
+
+
+def _is_by_arm(thing: Any, arms: int) -> bool:
+    if isinstance(thing, dict):
+        return thing.keys() == set(range(arms))
+    is_array = is_mutable(thing) and thing.ndim > 0
+    return (is_array or isinstance(thing, list)) and len(thing) == arms
+
+
 @dataclass(frozen=True)
 class Drawn:
     """The names of the generators that changed, by a key of their state."""
@@ -90,7 +119,7 @@ def _generators(learner: Any) -> list[Any]:
 
 
 def _memoised(learner: Any) -> list[Any]:
-    cached = [x for x in _reached(learner, learner) if isinstance(x, _CACHED_FUNCTION)]
+    cached = [x for x in _reached(learner, learner) if isinstance(x, keys.CACHED_FUNCTION)]
     return [each for each in cached if origin.is_foreign(each.__wrapped__)]
 
 

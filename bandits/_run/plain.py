@@ -21,7 +21,7 @@ from .._engine.live import Learner
 from .._engine.numerics import Floats, Ints, State, copy, fill
 from .copying import Mould, mould
 from .experiment import Experiment, Pacer, Report, Results
-from .independence import contents, drawing, forget, outside
+from .independence import contents, drawing, forget, outside, reversed_arms
 
 EVIDENCE = "_evidence"  # beside the results: that of each replicate
 SOUND_STATE = (
@@ -50,8 +50,11 @@ class Evidence:
 def refuse_misread(policy: Any) -> None:
     """Refuse a class that means something else by the names that a run goes by."""
     cls = type(policy).__name__
-    given = list(inspect.signature(policy.start).parameters)
-    _checks.order(f"{cls}.start", given, "arms, horizon, seed")
+    for name, wanted in ("start", "arms, horizon, seed"), ("observe", "query, reward"):
+        if callable(method := getattr(policy, name, None)):
+            _checks.order(
+                f"{cls}.{name}", list(inspect.signature(method).parameters), wanted
+            )
     queries = getattr(policy, "queries", 1)
     if str(queries) != "all":
         try:
@@ -105,11 +108,11 @@ class PlainExperiment(Experiment):
 
     def recordable(self) -> Any:
         learner = self._start(0, self._copy(0))
-        _Game(self, 0, learner, {}).play_round(1)
+        _Game(self, 0, learner, self.world(0), {}).play_round(1)
         return learner
 
     def compile(self, known: dict[Any, Any]) -> None:
-        _Game(self, 0, None, {})
+        _Game(self, 0, None, self.world(0), {})
 
     def run(
         self, batch: range, report: Report = lambda rounds: None, out: Results | None = None
@@ -153,30 +156,39 @@ class PlainExperiment(Experiment):
         forget(self.policy)
         before = contents(self.policy)
         choices, evidence = self._play(0, rows, report)
-        changed = sorted({f"`{name}`" for name, _ in contents(self.policy) - before})
+        after = contents(self.policy)
+        changed = sorted({name for name, _ in after - before})
+
+        def repeats() -> bool:
+            again = {name: np.empty_like(row) for name, row in rows.items()}
+            repeated, _ = self._play(0, again, lambda rounds: report(0))
+            same_regret = np.array_equal(rows["pseudo_regret"], again["pseudo_regret"])
+            return repeated == choices and same_regret
+
         if not changed:
             return evidence
-        again = {name: np.empty_like(row) for name, row in rows.items()}
-        repeated, _ = self._play(0, again, lambda rounds: report(0))
-        same_regret = np.array_equal(rows["pseudo_regret"], again["pseudo_regret"])
-        if repeated != choices or not same_regret:
-            raise self._failure(
-                0,
-                f"It changes {', '.join(changed)}, which all replicates share, and it gave "
-                "two results for one seed. A class attribute, a global or a cache carries "
-                f"what was learnt into the next replicate. {SOUND_STATE}",
-            )
-        return evidence
+        if repeats():
+            growing = {name for name, _ in contents(self.policy) - after}
+            with reversed_arms(self.policy, growing, self.arms) as has_any:
+                if not has_any or repeats():
+                    return evidence
+        raise self._failure(
+            0,
+            f"It changes `{'`, `'.join(changed)}`, which all replicates share, and it gave "
+            "two results for one seed. A class attribute, a global or a cache carries "
+            f"what was learnt into the next replicate. {SOUND_STATE}",
+        )
 
     def _play(self, replicate: int, rows: Results, report: Report) -> tuple[int, Evidence]:
         """Fill `rows`. Return a hash of the choices, and the evidence."""
         report(0)
         policy = self._copy(replicate)
+        world = self.world(replicate)  # first, since both may seed `np.random`
         # A generator that `start` makes and is done with may be meant to be fixed, as for
         # a set of random features. So only those that the policy brings are watched there.
         with drawing(policy) as drawn_in_start:
             learner = self._start(replicate, policy)
-        game = _Game(self, replicate, learner, rows)
+        game = _Game(self, replicate, learner, world, rows)
         with drawing(learner, new_ones_too=True) as drawn_in_play:
             pacer = Pacer(report)
             self._record(partial(game.play, pacer), learner, rows)
@@ -218,7 +230,12 @@ class _Game:
     """One replicate: a learner, joined to the compiled environment."""
 
     def __init__(
-        self, experiment: PlainExperiment, replicate: int, learner: Any, rows: Results
+        self,
+        experiment: PlainExperiment,
+        replicate: int,
+        learner: Any,
+        e: State,
+        rows: Results,
     ) -> None:
         self.learner = learner
         self.choices = 0  # a hash of all so far
@@ -236,7 +253,7 @@ class _Game:
         )
         w = experiment._workspace(replicate, rows)
         self.strays = w.strays
-        self._step = experiment._join(replicate, s, r, experiment.world(replicate), w)
+        self._step = experiment._join(replicate, s, r, e, w)
 
     def play(self, pacer: Pacer, first: int, last: int) -> None:
         for t in range(first, last + 1):
@@ -282,7 +299,9 @@ class _Game:
         k, count = self._r.p.size, self._r.queried.size
         try:
             play, query = choice[:]
-            queries = query if _is_sequence(query) else [query]
+            queries = (
+                query[:] if _is_sequence(query) else [query]
+            )  # no iterator has a slice
             arms = [index(play), *map(index, queries)]
         except (TypeError, ValueError, LookupError):
             arms = []

@@ -15,9 +15,9 @@ from .._engine import identity, keys, state
 from .._engine.overrides import is_overridden
 from ..environments import Environment, Table
 from ..policies import Policy, _idle_options
+from . import steadiness
 from .experiment import SECONDS, TALLIED, Experiment
 from .plain import PlainExperiment, refuse_misread
-from .steadiness import first_world
 
 Grid = dict[str, list[Any]]
 _DIMENSIONS = ("policy", "replicate", "round", "arm", "arm_name")
@@ -46,7 +46,9 @@ def point(
     seed = _checks.seed(seed)
     rounds = _checkpoints(checkpoints, horizon)
     copy.copy(environment)._check_as_parent()  # a copy, since that sets `arms` again
-    world = first_world(environment, horizon, seed)
+    steadiness.refuse_idle_shuffle(environment, horizon, seed)
+    world = steadiness.first_world(environment, horizon, seed)
+    worlds_kernels = steadiness.kernels(environment)
 
     experiments = []
     for label, policy in _labelled(policies).items():
@@ -57,8 +59,9 @@ def point(
             initial = _initial(policy, arms, horizon)
         else:
             refuse_misread(policy)
+        planned = world, (steadiness.kernels(policy), worlds_kernels)
         experiments.append(
-            kind(label, policy, initial, environment, horizon, rounds, {}, seed, world)
+            kind(label, policy, initial, environment, horizon, rounds, {}, seed, *planned)
         )
     return experiments
 

@@ -190,7 +190,7 @@ def _run(
 ) -> xr.Dataset:
     replicates = _checks.whole("replicates", replicates)
     for point in points:
-        refuse_unsteady(point[0], replicates)
+        refuse_unsteady(point, replicates)
     experiments = [experiment for point in points for experiment in point]
     experiments = plan.recording(experiments, record, axes)
     results = execute(experiments, replicates, workers, executor, cache, progress)

@@ -1,12 +1,17 @@
-"""A user's world must depend on the seed and the replicate alone. Make it twice, and see."""
+"""What runs must be what was planned, and a world must depend on its seed alone."""
 
+import copy
 from typing import Any
 
-from .._engine import keys, seeds, state
-from .._engine.overrides import is_overridden
+import numpy as np
+
+from .. import _checks
+from .._engine import identity, keys, seeds, state, unread
+from .._engine.overrides import is_overridden, library_base
 from .experiment import Experiment
 
 _TRIED = 8  # replicates; with fewer, an unseeded choice of two would often pass by luck
+_ORDERS = 40  # replicates, not all of which a shuffle will leave as they are
 
 
 def first_world(environment: Any, horizon: int, seed: int) -> str:
@@ -21,15 +26,57 @@ def first_world(environment: Any, horizon: int, seed: int) -> str:
     return world
 
 
-def refuse_unsteady(experiment: Experiment, replicates: int) -> None:
+def kernels(owner: Any) -> str:
+    """The key of a user's kernels, with the globals and class attributes that they read."""
+    if identity.is_ours(type(owner)):
+        return ""
+    return keys.key([getattr(owner, name) for name in getattr(owner, "_kernels", ())])
+
+
+def refuse_unsteady(point: list[Experiment], replicates: int) -> None:
     """Call it once all is planned, since making a later point may alter an earlier one."""
-    if not experiment.first_world:
+    first = point[0]
+    if first.first_world:
+        given = first.environment, first.horizon, first.seed
+        others = range(1, min(replicates, _TRIED))
+        repeats = all(_key(*given, n) == _key(*given, n) for n in others)
+        _refuse_if_edited(first.environment, first.first_kernels[1])
+        if not repeats or _key(*given, 0) != first.first_world:
+            raise _refusal(first.environment)
+    for experiment in point:
+        _refuse_if_edited(experiment.policy, experiment.first_kernels[0])
+
+
+def _refuse_if_edited(owner: Any, planned: str) -> None:
+    if kernels(owner) != planned:
+        raise ValueError(
+            f"A global or a class attribute that {type(owner).__name__}'s kernels read has "
+            "changed while the runs were set up, so all would use its last value: return "
+            "each run's numbers from `setup`, and make a class for each function."
+        )
+
+
+def refuse_idle_shuffle(environment: Any, horizon: int, seed: int) -> None:
+    """The parent shuffles its own table, which a subclass's kernels may never read."""
+    has_option = hasattr(library_base(environment), "shuffle") and environment.shuffle
+    if not (has_option and is_overridden(environment, "setup")):
         return
-    given = experiment.environment, experiment.horizon, experiment.seed
-    others = range(1, min(replicates, _TRIED))
-    repeats = all(_key(*given, n) == _key(*given, n) for n in others)
-    if not repeats or _key(*given, 0) != experiment.first_world:
-        raise _refusal(experiment.environment)
+    twin = copy.copy(environment)
+    _checks.assign(twin, shuffle=False)
+    for n in range(_ORDERS):
+        ours, theirs = (
+            state.bind_environment(each, horizon, seed, n).values
+            for each in (environment, twin)
+        )
+        moved = [x for x in ours if not np.array_equal(ours[x], theirs.get(x, ()))]
+        if any(unread.is_read(environment, name) for name in moved):
+            return
+    if np.ptp(getattr(environment, "means", (0, 1))):  # equal arms have only one order
+        raise ValueError(
+            f"shuffle=True has no effect on {type(environment).__name__}, whose kernels do "
+            "not read the table that its parent shuffles: read `s.table`, or reorder your "
+            "own arrays by `rng.permutation`."
+        )
 
 
 def _key(environment: Any, horizon: int, seed: int, replicate: int) -> str:

@@ -39,7 +39,8 @@ class Environment(Owner):
 
         It is called for every replicate. Draw a random instance from `rng`. A subclass may
         replace the entries that its parent lists as its *state*. Arrays that overlap, such
-        as a table and one of its rows, become read-only.
+        as a table and one of its rows, become read-only, and one array under two names
+        becomes two.
         """
 
     @staticmethod
@@ -66,7 +67,8 @@ class Environment(Owner):
     ) -> float:
         """What the learner sees, in [0, 1], of the queried arm's `reward`.
 
-        `u` is a fresh uniform number, for noise.
+        `u` is a fresh uniform number, for noise. A coupled policy, or one with
+        `observe_played`, sees the played arm through this kernel too, with ``queried = played``.
         """
         return reward
 

@@ -72,6 +72,8 @@ class _Shuffled(_Arms):
 class Bernoulli(_Shuffled):
     """Independent rewards of 0 or 1, with one mean an arm.
 
+    State: ``table``, whose one row holds the means.
+
     Args:
         means: Each arm's mean.
         shuffle: Give each replicate its own random order of arms, so that no learner

@@ -64,7 +64,8 @@ class Policy(Owner):
 
         Every run gets its own copy of each writable array. Read-only arrays, such as
         experts' advice, are shared. Arrays that overlap, such as a table and one of its
-        rows, become read-only. `horizon` is None for a live learner without one.
+        rows, become read-only, and one array under two names becomes two.
+        `horizon` is None for a live learner without one.
         `simulate` calls it for every replicate, so do slow work once, in the constructor.
         A subclass may replace the entries that its parent lists as its *state*.
         """

@@ -3,6 +3,8 @@
 import copy
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,6 @@ import numpy as np
 from .. import _checks
 from .._engine import probes, stepping
 from .._engine.live import Learner
-from .._engine.numerics import Floats
 from .._engine.overrides import is_overridden, library_base
 
 _ROUNDS = 10_000  # that are tried from the start, and as many up to the horizon
@@ -22,13 +23,13 @@ def refuse(policy: Any, arms: int, horizon: int | None) -> None:
         _refuse_idle_step(policy, arms, horizon)
     is_exposed = is_overridden(policy, "sense") or is_overridden(policy, "update")
     if is_exposed and hasattr(base, "query") and policy.query is not None:
-        _refuse_idle_query(Learner(policy, arms, horizon, seed=0))
+        _refuse_idle_query(policy, arms, horizon)
 
 
-def _refuse_idle_query(learner: Learner) -> None:
+def _refuse_idle_query(policy: Any, arms: int, horizon: int | None) -> None:
     """`query=` replaces q, so the draw and the weight must both come from that q."""
-    learner.choose()
-    seen = learner._r.seen.tolist()
+    learner = Learner(_twin(policy, query=None), arms, horizon, seed=0)
+    seen = [0] * learner._r.seen.size
     if not probes.draws_from_its_q(learner):
         slip = "`sense` does not draw from its argument `q`"
     elif probes.reads_a_kept_q(learner, seen) and not probes.reads_its_q(learner, seen):
@@ -36,23 +37,16 @@ def _refuse_idle_query(learner: Learner) -> None:
     else:
         return
     raise ValueError(
-        f"query={learner.policy.query!r} would bias {type(learner.policy).__name__}, whose "
-        f"{slip}: use that argument, or leave `query` out."
+        f"query={policy.query!r} would bias {type(policy).__name__}, whose {slip}: use that "
+        "argument, or leave `query` out."
     )
 
 
 def _refuse_idle_step(policy: Any, arms: int, horizon: int | None) -> None:
     """Play it beside a twin with ``step=1``, until their p or q differ."""
-    twin = copy.copy(policy)
-    _checks.assign(twin, step=1.0)
-    with suppress(AttributeError, TypeError):  # a constructor may work out the schedule
-        twin.__post_init__()
-    ours, theirs = (_laws(each, arms, horizon) for each in (policy, twin))
-    try:
-        is_idle = all(map(np.array_equal, ours, theirs))
-    except (ValueError, ArithmeticError):  # if a real run fails so, it says why
-        return
-    if is_idle:
+    both = (_rounds(each, arms, horizon) for each in (policy, _twin(policy, step=1.0)))
+    same = (np.array_equal([a.p, a.q], [b.p, b.q]) for a, b in zip(*both))
+    if next(same, False) and all(same):
         raise ValueError(
             f"{type(policy).__name__} makes the same plays at every step, so "
             f"step={policy.step!r} has no effect: make its η a multiple of `s.eta` or of "
@@ -60,14 +54,30 @@ def _refuse_idle_step(policy: Any, arms: int, horizon: int | None) -> None:
         )
 
 
-def _laws(policy: Any, arms: int, horizon: int | None) -> Iterator[list[Floats]]:
-    """p and q in each round, with random rewards."""
-    learner = Learner(policy, arms, horizon, seed=0)
+def _twin(policy: Any, **changes: Any) -> Any:
+    """A copy with these fields, and with whatever it works out from them."""
+    twin = copy.copy(policy)
+    _checks.assign(twin, **changes)
+    for name in vars(policy):
+        if isinstance(getattr(type(policy), name, None), cached_property):
+            del vars(twin)[name]
+    with suppress(AttributeError, TypeError):  # it has none, or one that takes arguments
+        twin.__post_init__()
+    return twin
+
+
+def _rounds(policy: Any, arms: int, horizon: int | None) -> Iterator[Learner]:
+    """The learner before each of its first and last rounds, with random rewards."""
+    T = horizon or 2 * _ROUNDS
+    times = chain(
+        range(1, min(T, _ROUNDS) + 1), range(max(T - _ROUNDS, _ROUNDS) + 1, T + 1)
+    )
     rng = np.random.default_rng(0)
-    b, r = learner._b, learner._r
-    for first in 1, max((horizon or 0) - _ROUNDS, _ROUNDS + 1):
-        for t in range(first, first + _ROUNDS):
-            yield [r.p, r.q]
+    with suppress(ValueError, ArithmeticError):  # if a real run fails so, it says why
+        learner = Learner(policy, arms, horizon, seed=0)
+        b, r = learner._b, learner._r
+        for t in times:
+            yield learner
             learner._take(stepping.CHOOSE)
             b.round[0], b.seen[:], b.rewards[:] = t, r.seen, rng.random()
             learner._take(stepping.OBSERVE)

@@ -36,6 +36,8 @@ def test_a_helpers_declared_signature_is_kept(checks):
         (lambda n: np.power(n, -1), "negative power"),
         (lambda n: (np.arange(1, 3) ** -2)[1], "negative power"),
         (lambda n: ((np.arange(2) + 1) ** -n)[1], "negative power"),
+        (lambda n: (2 ** -np.arange(n))[1], "negative power"),
+        (lambda n: 1 / (1 << 32 * n), "has passed"),
         (lambda n: 1 % (n - 2), "by 0"),
         (lambda n: 1 // (n - 2), "by 0"),
     ],
@@ -43,3 +45,12 @@ def test_a_helpers_declared_signature_is_kept(checks):
 def test_what_python_would_not_give_is_refused(helper, message):
     with pytest.raises(ValueError, match=message):
         first_mean(helper)
+
+
+def test_arithmetic_in_place_reads_the_old_values():
+    def centred(n):
+        table = np.array([[0.25, 0.25], [0.75, 0.5]])
+        table -= table[0]
+        return table[1, 0]
+
+    assert first_mean(centred) == centred(2) == 0.5

@@ -402,6 +402,11 @@ def test_a_name_in_the_state_does_not_choose_the_rule_for_centring():
         def setup(self, arms, horizon):
             return super().setup(arms, horizon) | {"alpha": 0.99}
 
+        @staticmethod
+        def distributions(s, t, p, q, rng):
+            if s.alpha < 1:
+                policies.TsallisINF.distributions(s, t, p, q, rng)
+
     both = [kind(reduced_variance=True) for kind in (Named, policies.TsallisINF)]
     mine, ours = simulate(both, TWO, 200, 2).pseudo_regret
     np.testing.assert_allclose(mine, ours, rtol=1e-6)

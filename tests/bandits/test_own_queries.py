@@ -37,7 +37,7 @@ class Iterating(Tsallis):
 @pytest.mark.parametrize("policy", [Dwelling, Iterating])
 def test_a_query_rule_that_a_kernel_passes_by_is_refused(policy):
     with pytest.raises(ValueError, match="query='uniform' would bias"):
-        simulate(policy(query="uniform"), ARMS, 10)
+        simulate(policy(query="uniform"), ARMS, 100)
 
 
 def test_a_query_rule_serves_kernels_that_use_their_q():
@@ -57,7 +57,6 @@ def test_a_query_rule_serves_kernels_that_use_their_q():
 
 def test_a_chance_is_refused_however_q_was_kept():
     learner = Iterating().start(arms=3, seed=0)
-    learner.observe(learner.choose()[1], 0.0)
     with pytest.raises(ValueError, match="would have no effect"):
         learner.observe(0, 0.0, probability=0.01)
 
@@ -105,3 +104,31 @@ def test_the_readings_asked_for_end_the_round_in_any_order():
     learner.skip()
     learner.observe(learner.choose()[1][::-1], [0.0, 1.0])
     assert learner.round == 3
+
+
+def test_a_restart_does_not_hide_that_update_reads_q():
+    class Restarting(Tsallis):
+        @staticmethod
+        def distributions(s, t, p, q, rng):
+            s.L[:] = 0.0
+            Tsallis.distributions(s, 1, p, q, rng)
+
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            Tsallis.update(s, t, seen, rewards, q)
+
+    with pytest.raises(ValueError, match="`choose` was not called"):
+        Restarting().start(arms=3).observe(0, 0.0)
+
+
+def test_an_idle_step_is_found_beside_a_table_as_long_as_the_horizon():
+    class Tabled(Tsallis):
+        def setup(self, arms, horizon):
+            return super().setup(arms, horizon) | {"etas": np.full(horizon, 0.1)}
+
+        @staticmethod
+        def distributions(s, t, p, q, rng):
+            Tsallis.distributions_for(s, s.etas[t - 1], p, q, rng)
+
+    with pytest.raises(ValueError, match="step=2.0 has no effect"):
+        simulate(Tabled(step=2), ARMS, 100)

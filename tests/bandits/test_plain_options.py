@@ -78,3 +78,55 @@ def test_a_step_that_changes_nothing_is_not_passed_off_as_tuned():
 
     with pytest.raises(ValueError, match="was not tuned"):
         compare({"Mine": Derived()}, {"Two": TWO}, 10, 2, steps=[1, 2], pilots=2)
+
+
+def test_queries_in_an_iterator_are_refused():
+    class Lazy(First):
+        queries = 2
+
+        def choose(self):
+            return 0, iter([0, 1])
+
+    with pytest.raises(ValueError, match="a tuple of 2 queries"):
+        simulate(Lazy(), TWO, 10)
+
+
+@pytest.mark.parametrize("trained", [np.array([9.0, 0.0]), [9.0, 0.0], {0: 9.0, 1: 0.0}])
+def test_shared_state_is_found_though_it_is_trained_already(trained):
+    class Sharing(First):
+        totals = trained
+
+        def choose(self):
+            return int(self.totals[1] > self.totals[0]), 0
+
+        def observe(self, query, reward):
+            self.totals[query] += reward
+
+    with pytest.raises(ValueError, match="all replicates share"):
+        simulate(Sharing(), TWO, 5)
+
+
+def test_a_record_is_not_spread_over_the_arms():
+    class Shrinking(First):
+        active, t = (0, 1), 0
+
+        def observe(self, query, reward):
+            self.t += 1
+            self.active = (0, 1) if self.t < 3 else (1,)
+
+    with pytest.raises(ValueError, match="`active` has changed its shape"):
+        simulate(Shrinking(), TWO, 5, record="active")
+
+
+def test_a_logger_that_answers_to_any_name_is_no_trouble():
+    class Silent:
+        def __getattr__(self, name):
+            return Silent()
+
+        def __call__(self, *arguments):
+            pass
+
+    class Logging(First):
+        log = Silent()
+
+    assert simulate(Logging(), TWO, 10, 2).reward.max() == 10

@@ -1,6 +1,8 @@
 """Every learner meets the world that a user's code defines, or the run stops."""
 
+import multiprocessing
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -140,3 +142,81 @@ def test_a_kernels_arguments_are_not_swapped():
 
     with pytest.raises(ValueError, match="out of order"):
         simulate(BLIND, Swapped([1, 1]), 10)
+
+
+def test_a_setting_that_no_kernel_reads_is_refused():
+    class Drawn(Bernoulli):
+        def setup(self, horizon, rng):
+            return super().setup(horizon, rng) | {"means": np.array([1.0, 0.0])}
+
+    class Reading(Drawn):
+        fill_means = staticmethod(Given.fill_means)
+
+    with pytest.raises(ValueError, match="'means', which no kernel reads"):
+        simulate(BLIND, Drawn([0.5, 0.5]), 10)
+    with pytest.raises(ValueError, match="shuffle=True has no effect"):
+        simulate(BLIND, Reading([0.6, 0.5], shuffle=True), 10)
+    result = bandits.compare({"Blind": BLIND}, {"Mine": Reading([0.5, 0.5])}, 10, 2)
+    assert (result.regret == 5).all()
+
+
+def test_compare_takes_a_subclass_that_shuffles():
+    class Own(Bernoulli):
+        def setup(self, horizon, rng):
+            return super().setup(horizon, rng)
+
+    result = bandits.compare({"Blind": BLIND}, {"Mine": Own([1, 0], shuffle=True)}, 10, 2)
+    assert (result.regret == 5).all()
+
+
+def test_a_kernel_that_no_run_calls_is_refused():
+    class Renamed(Bernoulli):
+        @staticmethod
+        def update(s, t, play, query):
+            s.table[0, play] = 0.0
+
+    class Deaf:
+        @staticmethod
+        def observation(s, t, played, queried, reward, u):
+            return 0.0
+
+    class Hidden(Bernoulli, Deaf):
+        pass
+
+    with pytest.raises(ValueError, match="never calls it"):
+        simulate(BLIND, Renamed([1, 0]), 10)
+    with pytest.raises(ValueError, match="list Deaf first"):
+        simulate(BLIND, Hidden([1, 0]), 10)
+
+
+def test_a_setup_cannot_speak_to_its_kernel_through_the_class():
+    class Tilted(policies.Uniform):
+        def __init__(self, share):
+            object.__setattr__(self, "share", share)
+
+        def setup(self, arms, horizon):
+            Tilted.first = self.share
+            return {}
+
+        @staticmethod
+        def distributions(s, t, p, q, rng):
+            p[:] = q[:] = np.array([Tilted.first, 1 - Tilted.first])
+
+    with pytest.raises(ValueError, match="all would use its last value"):
+        simulate({"Low": Tilted(0.1), "High": Tilted(0.9)}, Bernoulli([1, 0]), 10)
+
+
+def test_a_worker_takes_a_field_that_is_not_at_its_default():
+    @dataclass(frozen=True)
+    class Gap(environments.Environment):
+        arms: int = 2
+        gap: float = 0.1
+
+        def setup(self, horizon, rng):
+            return {"means": np.array([self.gap, 0.0])}
+
+        fill_means = staticmethod(Given.fill_means)
+
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        runs = simulate(BLIND, Gap(gap=0.5), 8, 1, executor=pool)
+    assert runs.pseudo_regret.max() == 2

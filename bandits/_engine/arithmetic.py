@@ -1,6 +1,7 @@
-"""Stop a user's kernel where numba's whole numbers would part from Python's.
+"""Keep a user's kernel from parting from Python and NumPy where numba would let it.
 
-In numba, ``t ** -1`` and ``t % 0`` are 0, and ``t ** 4`` wraps round from t = 55,109 on.
+In numba, ``t ** -1`` and ``t % 0`` are 0, ``t ** 4`` wraps round from t = 55,109 on, and
+``x -= x[0]`` changes the first row before it takes that row from the others.
 """
 
 import operator
@@ -39,16 +40,26 @@ def _check_power(x: int, y: int) -> None:
         raise ValueError(_OVERFLOW)
 
 
+def _check_shift(x: int, y: int) -> None:
+    if abs(x) * 2.0**y >= 2.0**63:
+        raise ValueError(_OVERFLOW)
+
+
+def _on_a_copy(operation: Any) -> Any:
+    return lambda x, y: operation(x, y.copy())
+
+
 @cache
 def guarding_compiler() -> Any:
     """A compiler that checks each of these operations on whole numbers before it is done."""
-    sums = operator.add, operator.sub
+    sums = operator.add, operator.sub, operator.neg
     products = operator.mul, operator.imul
     powers = operator.pow, operator.ipow, pow, np.power
     divisions = operator.floordiv, operator.ifloordiv, operator.mod, operator.imod
     checks: dict[Any, Any] = {
         **dict.fromkeys(products, _check_product),
         **dict.fromkeys(powers, _check_power),
+        **dict.fromkeys((operator.lshift, operator.ilshift), _check_shift),
         **dict.fromkeys(divisions, _check_divisor),
     }
     signature = types.void(types.int64, types.int64)
@@ -68,6 +79,14 @@ def guarding_compiler() -> Any:
         def lower_expr(self, result: Any, expression: Any) -> Any:
             if expression.op == "arrayexpr":
                 self.check_arrays(expression.expr)
+            if expression.op == "inplace_binop" and isinstance(result, types.Array):
+                operands = expression.lhs.name, expression.rhs.name
+                kinds = list(map(self.typeof, operands))
+                if isinstance(kinds[1], types.Array) and kinds[0] == result:
+                    values = list(map(self.loadvar, operands))
+                    return self.context.compile_internal(
+                        self.builder, _on_a_copy(expression.fn), result(*kinds), values
+                    )
             return super().lower_expr(result, expression)
 
         def check_arrays(self, tree: Any) -> bool:
@@ -84,7 +103,8 @@ def guarding_compiler() -> Any:
             return is_whole and operation in (*products, *powers, *sums)
 
         def check_exponent(self, y: Any) -> None:
-            if isinstance(y, ir.Const) and y.value < 0:
+            is_negated = isinstance(y, tuple) and y[0] is operator.neg
+            if is_negated or (isinstance(y, ir.Const) and y.value < 0):
                 raise errors.TypingError(_NEGATIVE_POWER)
             if isinstance(y, ir.Var) and isinstance(self.typeof(y.name), types.Integer):
                 two = self.context.get_constant(types.int64, 2)
