@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import extending, types
 from numba.core import compiler, compiler_machinery, errors, ir, lowering, typed_passes
 
 _OVERFLOW = (
@@ -45,8 +45,24 @@ def _check_shift(x: int, y: int) -> None:
         raise ValueError(_OVERFLOW)
 
 
-def _on_a_copy(operation: Any) -> Any:
-    return lambda x, y: operation(x, y.copy())
+@extending.register_jitable
+def _extent(x: Any) -> tuple[int, int]:
+    """The addresses between which an array lies."""
+    low = high = np.int64(x.ctypes.data)
+    for axis in range(x.ndim):
+        reach = (x.shape[axis] - 1) * x.strides[axis]
+        low, high = low + min(reach, 0), high + max(reach, 0)
+    return low, high  # type: ignore[return-value]
+
+
+def _on_old_values(operation: Any) -> Any:
+    def in_place(x: Any, y: Any) -> Any:
+        (x_low, x_high), (y_low, y_high) = _extent(x), _extent(y)
+        if x_low <= y_high and y_low <= x_high:
+            return operation(x, y.copy())
+        return operation(x, y)
+
+    return in_place
 
 
 @cache
@@ -82,10 +98,10 @@ def guarding_compiler() -> Any:
             if expression.op == "inplace_binop" and isinstance(result, types.Array):
                 operands = expression.lhs.name, expression.rhs.name
                 kinds = list(map(self.typeof, operands))
-                if isinstance(kinds[1], types.Array) and kinds[0] == result:
+                if getattr(kinds[1], "ndim", 0) and kinds[0] == result and result.ndim:
                     values = list(map(self.loadvar, operands))
                     return self.context.compile_internal(
-                        self.builder, _on_a_copy(expression.fn), result(*kinds), values
+                        self.builder, _on_old_values(expression.fn), result(*kinds), values
                     )
             return super().lower_expr(result, expression)
 

@@ -45,8 +45,12 @@ def refuse_losses(owner: Any, values: dict[str, Any], taken: Taken) -> None:
     """Refuse `values` that lose a parent's private entry, its fractions, or a lender's option."""
     cls = type(owner).__name__
     for lender, lent in taken:
+        arrays = [name for name, x in lent.items() if isinstance(x, np.ndarray)]
+        are_all_copied = all(values.get(name) is not lent[name] for name in arrays)
         for name in values.keys() & lent.keys() & set(lender._private):
-            if not any(values[name] is each.get(name) for _, each in taken):
+            is_kept = any(values[name] is each.get(name) for _, each in taken)
+            is_copy = are_all_copied and np.array_equal(values[name], lent[name])
+            if not (is_kept or is_copy):
                 raise ValueError(
                     f"{cls}.setup replaces {name!r}, which the library's kernels keep for "
                     "themselves: give yours another name."

@@ -55,6 +55,7 @@ class Learner:
         binding = policy._bind(initial, self.arms, self.horizon)
         self._built_in = identity.is_ours(type(policy))
         self._own_update = is_overridden(policy, "update")
+        self._has_read_q = False
         self._constants = {} if self._built_in else _constants(initial)
         self._s = s = state.pack(binding.values, binding.settable)
         self._r = r = state.for_policy(policy, self.arms, self.seed, 0)
@@ -203,7 +204,12 @@ class Learner:
         """Whether what it learns from these arms depends on q."""
         if not self._own_update:
             return bool(self.policy._weighs_readings)
-        return probes.reads_its_q(self, seen) or probes.reads_a_kept_q(self, seen)
+        return self._reads_q(seen) or probes.reads_a_kept_q(self, seen)
+
+    def _reads_q(self, seen: list[int]) -> bool:
+        """Whether a user's `update` has been found to use its argument `q`."""
+        self._has_read_q = self._has_read_q or probes.reads_its_q(self, seen)
+        return self._has_read_q
 
     def _refuse_unless_asked(self, seen: list[int]) -> None:
         asked, count = self._b.asked.item(), self._r.queried.size
@@ -271,7 +277,7 @@ class Learner:
                 "reading that `choose` asked for in the same round, or use "
                 "GreedyRoundRobin or DecoupledTsallisINF."
             )
-        if probes.reads_a_kept_q(self, seen) and not probes.reads_its_q(self, seen):
+        if not self._reads_q(seen) and probes.reads_a_kept_q(self, seen):
             raise ValueError(
                 f"probability={chances} would have no effect, since {cls}.update uses a "
                 "copy of q from its state: divide by its argument `q`."

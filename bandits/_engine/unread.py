@@ -70,7 +70,8 @@ def refuse_methods(owner: Any) -> None:
                 )
         elif not (name.startswith("_") or hasattr(base, name) or function in in_use):
             hook = _look_alike(name, function, base, hooks)
-            if hook and not is_mentioned(name, (each for *_, each in declared)):
+            callers = (each for *_, each in declared)
+            if hook and not (is_mentioned(name, callers) or is_read(owner, name)):
                 raise ValueError(
                     f"{cls.__name__}.{name} looks like {hook}, but a run never calls it: "
                     f"name it as one of {', '.join(hooks)}, or move it out of the class."

@@ -125,7 +125,7 @@ def points(
     users: list[Any] = []  # the last point's objects that are not the library's
     for values in itertools.product(*axes.values()):
         here = dict(zip(axes, values))
-        as_made = keys.key(users)
+        as_made = keys.key(users, skip=_is_constructor)
         key = tuple(_arguments(environment, here).items())
         if key not in worlds:
             worlds[key] = _at(environment, here)
@@ -133,7 +133,7 @@ def points(
         asked_horizon = here["horizon"] if "horizon" in here else _at(horizon, here)
         T = _horizon(asked_horizon, world)
         learners = _at(policies, here)
-        if keys.key(users) != as_made:
+        if keys.key(users, skip=_is_constructor) != as_made:
             raise ValueError(
                 f"Making the point {here} changed an earlier point's object, its class or a "
                 "global that it reads, so every point would run the last values: make a new "
@@ -151,6 +151,11 @@ def points(
         users = [world, *(experiment.policy for experiment in experiments)]
         users = [thing for thing in users if not identity.is_ours(type(thing))]
         yield experiments
+
+
+def _is_constructor(thing: Any) -> bool:
+    """What only a constructor reads, such as a generator or a memo, cannot change a run."""
+    return inspect.isfunction(thing) and thing.__name__ in ("__init__", "__post_init__")
 
 
 def best_can_change(environment: Environment) -> bool:

@@ -71,7 +71,8 @@ def refuse_idle_shuffle(environment: Any, horizon: int, seed: int) -> None:
         moved = [x for x in ours if not np.array_equal(ours[x], theirs.get(x, ()))]
         if any(unread.is_read(environment, name) for name in moved):
             return
-    if np.ptp(getattr(environment, "means", (0, 1))):  # equal arms have only one order
+    table = ours.get("table", getattr(environment, "means", (0, 1)))
+    if np.ptp(table, axis=-1).any():  # equal arms have only one order
         raise ValueError(
             f"shuffle=True has no effect on {type(environment).__name__}, whose kernels do "
             "not read the table that its parent shuffles: read `s.table`, or reorder your "
@@ -87,5 +88,6 @@ def _refusal(environment: Any) -> ValueError:
     return ValueError(
         f"{type(environment).__name__}.setup gave two worlds for one seed, so policies "
         "would not meet the same rewards: draw only from its argument `rng`, copy a field "
-        "before you change it, and give each point of a sweep its own data file."
+        "before you change it, use `np.zeros` and not `np.empty`, and give each point of a "
+        "sweep its own data file."
     )

@@ -170,7 +170,8 @@ def _work(
     if _world_key(experiment, batch) != world:
         raise ValueError(
             f"{type(environment).__name__}.setup returns another world on a worker than in "
-            "this process: give the workers the same data files, and draw only from `rng`."
+            "this process: give the workers the same data files, draw only from `rng`, and "
+            "use `np.zeros` and not `np.empty`."
         )
     made_on: Any = identity.machine()
     return experiment.run(batch, report) | {MACHINE: made_on}

@@ -43,10 +43,18 @@ def _refuse_idle_query(policy: Any, arms: int, horizon: int | None) -> None:
 
 
 def _refuse_idle_step(policy: Any, arms: int, horizon: int | None) -> None:
-    """Play it beside a twin with ``step=1``, until their p or q differ."""
-    both = (_rounds(each, arms, horizon) for each in (policy, _twin(policy, step=1.0)))
-    same = (np.array_equal([a.p, a.q], [b.p, b.q]) for a, b in zip(*both))
-    if next(same, False) and all(same):
+    """Play it beside twins with other steps, until their p or q differ.
+
+    One has a tiny step, since both of two large ones may run into a cap.
+    """
+
+    def plays_alike(step: float) -> bool:
+        twin = _twin(policy, step=step)
+        both = (_rounds(each, arms, horizon) for each in (policy, twin))
+        same = (np.array_equal([a.p, a.q], [b.p, b.q]) for a, b in zip(*both))
+        return twin.step == step and next(same, False) and all(same)
+
+    if plays_alike(1.0) and plays_alike(1e-6):
         raise ValueError(
             f"{type(policy).__name__} makes the same plays at every step, so "
             f"step={policy.step!r} has no effect: make its η a multiple of `s.eta` or of "
