@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any
 
 from .. import policies
+from .._engine.identity import is_ours
 from .._engine.keys import key
 
 # The library's learners that have no step size, and what `step` changes instead.
@@ -29,7 +30,7 @@ def is_maker(entrant: Any) -> bool:
 def _changes(entrant: Any, multiple: float) -> dict[str, Any]:
     """The fields that differ at this multiple of the step."""
     fields = dataclasses.fields(entrant) if dataclasses.is_dataclass(entrant) else ()
-    if any(field.name == "step" and field.init for field in fields):
+    if any(field.name == "step" and field.init for field in fields) and entrant.step:
         return {"step": multiple * entrant.step}
     for family, dial in _DIALS.items():
         if isinstance(entrant, family):
@@ -73,6 +74,12 @@ def at_step(entrant: Any, multiple: float = 1.0, regime: str | None = None) -> A
 
 
 def _is_its_fields(entrant: Any) -> bool:
+    """A field whose default is None may have been worked out from the old step."""
+    finish = getattr(type(entrant), "__post_init__", None)
+    blanks = [x.name for x in dataclasses.fields(entrant) if x.init and x.default is None]
+    are_filled = any(getattr(entrant, name) is not None for name in blanks)
+    if are_filled and finish and not is_ours(finish):
+        return False
     try:
         return key(dataclasses.replace(entrant)) == key(entrant)
     except TypeError:  # its constructor takes other arguments

@@ -49,7 +49,9 @@ def refuse_losses(owner: Any, values: dict[str, Any], taken: Taken) -> None:
         are_all_copied = all(values.get(name) is not lent[name] for name in arrays)
         for name in values.keys() & lent.keys() & set(lender._private):
             is_kept = any(values[name] is each.get(name) for _, each in taken)
-            is_copy = are_all_copied and np.array_equal(values[name], lent[name])
+            # One array of zeros may be the user's own, and equal ours only by chance.
+            is_telling = are_all_copied or np.any(lent[name])
+            is_copy = is_telling and np.array_equal(values[name], lent[name])
             if not (is_kept or is_copy):
                 raise ValueError(
                     f"{cls}.setup replaces {name!r}, which the library's kernels keep for "

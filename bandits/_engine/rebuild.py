@@ -18,6 +18,8 @@ from . import diagnosis, identity, jit, keys
 from .binding import Kernel, Owner
 
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+# Machine code holds a large array by its address alone, and is kept for good. So is this.
+_held: list[np.ndarray] = []
 
 
 class Rebuilder:
@@ -51,7 +53,7 @@ class Rebuilder:
         cells = tuple(types.CellType() for _ in originals)
         copy = types.FunctionType(function.__code__, scope, closure=cells)
         copy.__qualname__ = f"{function.__name__}_{len(self._copies)}_{self._key}"
-        copy.__defaults__ = function.__defaults__
+        copy.__defaults__ = function.__defaults__  # numba reads its signature at once
         # `jit.kernel` counts no references to arrays, and all other ways do. Code of the
         # two kinds must not hand arrays back to each other, or memory is freed wrongly.
         counts_references = self._declare is not jit.kernel
@@ -69,6 +71,7 @@ class Rebuilder:
         names = keys.names(function.__code__)
         for name in scope.keys() & names:
             scope[name] = self._value(scope[name], names, trust_library)
+        copy.__defaults__ = self._value(function.__defaults__, names, trust_library)
         for cell, original in zip(cells, originals):
             cell.cell_contents = self._value(original.cell_contents, names, trust_library)
         if signatures := jit.declared_types(kernel):
@@ -85,8 +88,11 @@ class Rebuilder:
         if jit.is_vectorised(value):
             copy = self.kernel(value._dispatcher.py_func, trust_library)
             return jit.vectorised_like(value, getattr(copy, "py_func", copy))
-        if type(value) is tuple:
-            return tuple(self._value(item, names, trust_library) for item in value)
+        if isinstance(value, np.ndarray):
+            return self._array(value)
+        if isinstance(value, tuple):
+            items = (self._value(item, names, trust_library) for item in value)
+            return getattr(value, "_make", tuple)(items)
         if not (_holds_kernels(value) or (value is np and "random" in names)):
             return value
         # numba reads attributes off modules only, so a class becomes one too. That is how
@@ -98,6 +104,13 @@ class Rebuilder:
                 member = self._value(getattr(value, name), names, trust_library)
                 setattr(stand_in, name, member)
         return self._copies[key]
+
+    def _array(self, array: np.ndarray) -> np.ndarray:
+        """A copy that nobody can change or free."""
+        if id(array) not in self._copies:
+            self._copies[id(array)] = own = array.copy("K")
+            _held.append(own)
+        return self._copies[id(array)]
 
 
 def _is_compiled_with_us(value: Any) -> bool:

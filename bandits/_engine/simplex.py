@@ -6,6 +6,10 @@ from .jit import kernel, strict_kernel
 from .numerics import Floats, State, copy, exp, largest, scale, total
 
 _LIGHTEST, _HEAVIEST = 0.5, 1e10  # with Σw in this range, w/Σw cannot underflow
+_NO_SCORE = (
+    "An arm's score is NaN, so it could never be played: look in the state for 0/0, or "
+    "for a parameter of a posterior that is not positive."
+)
 _NOT_A_NUMBER = (
     "A kernel has put NaN or +inf among the weights' exponents, `log_w` or `G`: look for "
     "0/0, a division by 0, or the root or logarithm of a negative number."
@@ -17,9 +21,18 @@ def normalise(x: Floats) -> None:
     scale(x, 1 / total(x))
 
 
+@strict_kernel
+def _refuse_nan_scores(s: State, score: Floats) -> None:
+    if not s._is_built_in:
+        for x in score:
+            if x != x:
+                raise ValueError(_NO_SCORE)
+
+
 @kernel
-def follow(score: Floats, p: Floats) -> None:
+def follow(s: State, score: Floats, p: Floats) -> None:
     """Spread p evenly over the arms with the best score."""
+    _refuse_nan_scores(s, score)
     best = largest(score)
     for j in range(p.size):
         p[j] = score[j] == best

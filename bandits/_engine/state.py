@@ -192,6 +192,7 @@ def for_world(
         "last_play": isolated(np.zeros(1, np.int64)),
         **{name: isolated(np.zeros(arms)) for name in per_arm},
         "strays": isolated(np.zeros((arms + 2, 4))),  # see `tally.strays`
+        "recent_strays": isolated(np.zeros((arms, 4))),
         **dict(zip(_NUMBERS, isolated(np.zeros((len(_NUMBERS), 1))))),
     }
     fixed = {

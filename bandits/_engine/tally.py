@@ -3,9 +3,10 @@
 import math
 
 from .jit import strict_kernel, vector_max
-from .numerics import Floats, State, copy, half_norm, largest
+from .numerics import Floats, State, copy, fill, half_norm, largest
 
 _MOST_PENDING = 64
+_WINDOW = 1024  # rounds
 _LEVEL = 35.0  # `strays` gives a false alarm with a chance of about 10⁻¹¹ a row and run
 
 
@@ -109,10 +110,19 @@ def has_strayed(row: Floats) -> bool:
 
 @strict_kernel
 def reward_strays(w: State, arm: int, value: float, is_played: bool) -> bool:
-    """Test an arm's rewards, in the arm's own row, and all that were paid, in row −2."""
+    """Test an arm's rewards, in the arm's own row, and all that were paid, in row −2.
+
+    Its latest rewards are tested apart too, since a long run would drown a short outage.
+    """
     mean = w.mean[arm]
     variance = mean * (1 - mean)  # the most that it can be
     if strays(w.strays[arm], value, mean, variance):
+        return True
+    recent = w.recent_strays[arm]
+    if recent[3] == _WINDOW:
+        fill(recent, 0.0)
+    if strays(recent, value, mean, variance):
+        copy(recent, w.strays[arm])  # for the message
         return True
     return is_played and strays(w.strays[-2], value, mean, variance)
 

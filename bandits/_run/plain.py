@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from operator import index
 from types import SimpleNamespace
 from typing import Any, Protocol
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -33,6 +34,7 @@ _REPORT_SECONDS = 0.05  # how often a replicate that waits for its turn can be s
 _ROUNDED = 1e-5  # how far from 1 the sum of a law may be
 _LAWS = ("p", "q")
 _turns: dict[int, Any] = {}  # a lock for each process, so that a fork inherits none in use
+_spoilt: WeakKeyDictionary[type, set[tuple[str, str]]] = WeakKeyDictionary()
 
 
 class Plain(Protocol):
@@ -119,13 +121,20 @@ class PlainExperiment(Experiment):
     ) -> Results:
         out = out or self._room_for(batch)
         evidence = np.empty(len(batch), object)
-        for n, replicate in enumerate(batch):
-            rows = {name: values[n] for name, values in out.items()}
-            with _turn(report):
-                if replicate == 0:
-                    evidence[n] = self._play_watched(rows, report)
-                else:
-                    _, evidence[n] = self._play(replicate, rows, report)
+        rows = [
+            {name: values[n] for name, values in out.items()} for n in range(len(batch))
+        ]
+        with _turn(report):
+            if batch[0] == 0:
+                forget(self.policy)
+            before = contents(self.policy)
+            self._refuse_if_spoilt(before)
+            choices, evidence[0] = self._play(batch[0], rows[0], report)
+            for n in range(1, len(batch)):
+                _, evidence[n] = self._play(batch[n], rows[n], report)
+            changed = {name for name, _ in contents(self.policy) - before}
+            if not changed <= self._harmless:
+                self._refuse_carrying(changed, batch[0], rows[0], choices, report)
         return {**out, EVIDENCE: evidence}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -147,36 +156,44 @@ class PlainExperiment(Experiment):
         if message := explain_strays(pooled.strays, self.policy, self.environment):
             raise self._failure(batch[-1], message)
 
-    def _play_watched(self, rows: Results, report: Report) -> Evidence:
-        """Play replicate 0, and refuse a learner that carries something over from it.
+    @cached_property
+    def _harmless(self) -> set[str]:
+        """The variables outside the learner that change, but only as a log does."""
+        return set()
 
-        A change outside the learner may be harmless, as in a log. It is taken to be so if
-        the replicate, played again, makes the same choices.
-        """
-        forget(self.policy)
-        before = contents(self.policy)
-        choices, evidence = self._play(0, rows, report)
-        after = contents(self.policy)
-        changed = sorted({name for name, _ in after - before})
+    def _refuse_carrying(
+        self, changed: set[str], replicate: int, rows: Results, choices: int, report: Report
+    ) -> None:
+        """These changes are harmless if a replicate, played again, makes the same choices."""
 
         def repeats() -> bool:
             again = {name: np.empty_like(row) for name, row in rows.items()}
-            repeated, _ = self._play(0, again, lambda rounds: report(0))
+            repeated, _ = self._play(replicate, again, lambda rounds: report(0))
             same_regret = np.array_equal(rows["pseudo_regret"], again["pseudo_regret"])
             return repeated == choices and same_regret
 
-        if not changed:
-            return evidence
+        before = contents(self.policy)
         if repeats():
-            growing = {name for name, _ in contents(self.policy) - after}
+            growing = {name for name, _ in contents(self.policy) - before}
             with reversed_arms(self.policy, growing, self.arms) as has_any:
                 if not has_any or repeats():
-                    return evidence
-        raise self._failure(
-            0,
-            f"It changes `{'`, `'.join(changed)}`, which all replicates share, and it gave "
-            "two results for one seed. A class attribute, a global or a cache carries "
-            f"what was learnt into the next replicate. {SOUND_STATE}",
+                    self._harmless.update(changed)
+                    return
+        _spoilt[type(self.policy)] = {x for x in contents(self.policy) if x[0] in changed}
+        raise self._carrying(replicate, changed)
+
+    def _refuse_if_spoilt(self, variables: set[tuple[str, str]]) -> None:
+        """What a refused run has taught them may change no more, and so go unnoticed."""
+        spoilt = _spoilt.get(type(self.policy))
+        if spoilt and spoilt <= variables:
+            raise self._carrying(0, {name for name, _ in spoilt})
+
+    def _carrying(self, replicate: int, changed: set[str]) -> ValueError:
+        return self._failure(
+            replicate,
+            f"It changes `{'`, `'.join(sorted(changed))}`, which all replicates share, and "
+            "it gave two results for one seed. A class attribute, a global or a cache "
+            f"carries what was learnt into the next replicate. {SOUND_STATE}",
         )
 
     def _play(self, replicate: int, rows: Results, report: Report) -> tuple[int, Evidence]:

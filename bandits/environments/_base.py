@@ -124,4 +124,6 @@ class Environment(Owner):
             raise ValueError(explain_index((self,))) from None
         if bad_round:
             raise ValueError(explain_means(bad_round, w, self))
+        if not (table.min() >= 0 and table.max() <= 1):
+            raise ValueError(f"{type(self).__name__}.reward must return numbers in [0, 1].")
         return table

@@ -76,7 +76,7 @@ class FollowTheLeader(_Leader):
 
     @staticmethod
     def distributions(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
-        follow(s.mean, p)
+        follow(s, s.mean, p)
         fill(q, 1 / q.size)
 
 
@@ -100,7 +100,7 @@ class GreedyRoundRobin(_Leader):
 
     @staticmethod
     def distributions(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
-        follow(s.mean, p)
+        follow(s, s.mean, p)
         fill(q, 0.0)
         for n in range(s.queries):
             q[((t - 1) * s.queries + n) % q.size] += 1 / s.queries

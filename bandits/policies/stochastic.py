@@ -64,7 +64,7 @@ class ThompsonSampling(Policy):
     def distributions(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
         for j in range(p.size):  # q lends its room to the scores
             q[j] = beta(rng, s.a[j], s.b[j])
-        follow(q, p)
+        follow(s, q, p)
         copy(p, q)
         s.coin[0] = uniform(rng)  # for `update`, which has no random stream
 
@@ -110,7 +110,7 @@ class UCB(Policy):
         ln_n = log(max(total(s.n), 1.0))
         for j in range(p.size):  # q lends its room to the scores
             q[j] = s.mean[j] + sqrt(2 * ln_n / s.n[j]) if s.n[j] else inf
-        follow(q, p)
+        follow(s, q, p)
         copy(p, q)
 
     @staticmethod

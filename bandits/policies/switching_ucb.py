@@ -68,7 +68,7 @@ class SlidingWindowUCB(Policy, Checked):
         ln_n = log(max(min(s.readings[0], s.kept_arm.size), 1))
         for j in range(p.size):  # q lends its room to the scores
             q[j] = s.sum[j] / s.n[j] + sqrt(s.xi * ln_n / s.n[j]) if s.n[j] else inf
-        follow(q, p)
+        follow(s, q, p)
         copy(p, q)
 
     @staticmethod
@@ -161,7 +161,7 @@ class GLRklUCB(Policy, Checked):
             p[turn] = 1.0
         else:
             _contenders_bounds(s, t, q)  # q lends its room to the scores
-            follow(q, p)
+            follow(s, q, p)
         copy(p, q)
 
     @staticmethod

@@ -45,7 +45,7 @@ class TopTwo(Decoupled):
 
     @staticmethod
     def distributions(s: State, t: int, p: Floats, q: Floats, rng: Stream) -> None:
-        follow(s.mean, p)
+        follow(s, s.mean, p)
         fill(q, 0.0)
         for n in range(q.size):
             j = (t - 1 + n) % q.size  # so that an arm with no reading blocks no other

@@ -76,8 +76,13 @@ def test_a_step_that_changes_nothing_is_not_passed_off_as_tuned():
         def choose(self):
             return self.arm, 0
 
-    with pytest.raises(ValueError, match="was not tuned"):
-        compare({"Mine": Derived()}, {"Two": TWO}, 10, 2, steps=[1, 2], pilots=2)
+    @dataclass
+    class Unread(First):
+        step: float = 1.0
+
+    for entrant in Derived(), Unread():
+        with pytest.raises(ValueError, match="enter a function"):
+            compare({"Mine": entrant}, {"Two": TWO}, 10, 2, steps=[1, 2], pilots=2)
 
 
 def test_queries_in_an_iterator_are_refused():
@@ -130,3 +135,20 @@ def test_a_logger_that_answers_to_any_name_is_no_trouble():
         log = Silent()
 
     assert simulate(Logging(), TWO, 10, 2).reward.max() == 10
+
+
+def test_shared_state_is_found_in_any_replicate_and_again_once_it_has_settled():
+    class Dropping(First):
+        dropped = set()
+
+        def start(self, arms, horizon, seed):
+            if seed:  # which replicate 0 has not
+                self.dropped.add(0)
+            return self
+
+        def choose(self):
+            return len(self.dropped), 0
+
+    for _ in range(2):
+        with pytest.raises(ValueError, match="all replicates share"):
+            simulate(Dropping(), TWO, 5)

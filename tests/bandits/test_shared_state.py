@@ -199,3 +199,19 @@ def test_a_parents_fractions_do_not_go_into_whole_numbers():
 
     with pytest.raises(ValueError, match="whole numbers for 'W'"):
         simulate(Counting(), TWO, 10, 1)
+
+
+def test_a_nan_score_does_not_remove_an_arm():
+    class Warm(Thompson):
+        def setup(self, arms, horizon):
+            return super().setup(arms, horizon) | {"b": np.array([0.0, 1.0])}
+
+    with pytest.raises(ValueError, match="score is NaN"):
+        simulate(Warm(), TWO, 10, 1)
+
+
+def test_a_step_that_runs_into_a_cap_is_not_called_idle():
+    class Same(policies.Exp3S):
+        pass
+
+    assert simulate(Same(20, step=2), TWO, 10, 1).pseudo_regret.max() == 5

@@ -1,5 +1,6 @@
 """Every learner meets the world that a user's code defines, or the run stops."""
 
+import copy
 import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -220,3 +221,48 @@ def test_a_worker_takes_a_field_that_is_not_at_its_default():
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         runs = simulate(BLIND, Gap(gap=0.5), 8, 1, executor=pool)
     assert runs.pseudo_regret.max() == 2
+
+
+@pytest.mark.parametrize("step", [1, 2], ids=["large", "strided"])
+def test_a_kernel_keeps_its_own_copy_of_an_outside_array(step):
+    def world(data):
+        class Traced(Bernoulli):
+            @staticmethod
+            def fill_means(s, t, mean, rng):
+                mean[:] = data[t]
+
+        return Traced([0, 0])
+
+    first, second = (np.full(400_000, 0.25)[::step] for _ in range(2))
+    world(first).sample(2, expected=True)
+    first[:] = 1.0
+    assert (world(second).sample(2, expected=True) == 0.25).all()
+
+
+def test_a_long_run_does_not_drown_an_outage_that_the_means_leave_out():
+    class Outage(Bernoulli):
+        @staticmethod
+        def reward(s, t, arm, mean, u):
+            return 0.0 if 90_000 < t <= 90_800 else 1.0 * (u < mean)
+
+    with pytest.raises(ValueError, match="too far for chance"):
+        simulate(BLIND, Outage([0.6, 0.5]), 100_000, 1)
+
+
+def test_a_sweeps_constructor_may_draw_from_one_generator():
+    rng = np.random.default_rng(0)
+
+    class Drawn(Bernoulli):
+        def __init__(self, gap):
+            super().__init__(rng.permutation([gap, 0.0]))
+
+    runs = sweep(BLIND, Drawn, {"gap": [0.5, 1.0]}, 8, 1)
+    assert runs.pseudo_regret.squeeze().values.tolist() == [2, 4]
+
+
+def test_a_setup_may_copy_its_parents_entries_and_shuffle_equal_arms():
+    class Copying(environments.GoodSet):
+        def setup(self, horizon, rng):
+            return copy.deepcopy(super().setup(horizon, rng))
+
+    assert simulate(BLIND, Copying(2, 0.0, shuffle=True), 8, 1).pseudo_regret.max() == 0
