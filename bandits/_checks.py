@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -174,3 +174,10 @@ def assign(frozen: Any, **values: Any) -> None:
     """Store checked values on a frozen dataclass."""
     for name, value in values.items():
         object.__setattr__(frozen, name, value)
+
+
+def forget_cached(thing: Any) -> None:
+    """Let each `cached_property` work out its value again."""
+    for name in list(getattr(thing, "__dict__", ())):
+        if isinstance(getattr(type(thing), name, None), cached_property):
+            del vars(thing)[name]

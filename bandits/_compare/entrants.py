@@ -1,12 +1,13 @@
 """What can be entered in a comparison, and how each is tuned by one number, `step`."""
 
+import copy
 import dataclasses
 import inspect
 from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
-from .. import policies
+from .. import _checks, policies
 from .._engine.identity import is_ours
 from .._engine.keys import key
 
@@ -81,6 +82,13 @@ def _is_its_fields(entrant: Any) -> bool:
     if are_filled and finish and not is_ours(finish):
         return False
     try:
-        return key(dataclasses.replace(entrant)) == key(entrant)
+        return _state(dataclasses.replace(entrant)) == _state(entrant)
     except TypeError:  # its constructor takes other arguments
         return False
+
+
+def _state(entrant: Any) -> str:
+    """Its key, without what a `cached_property` has kept."""
+    twin = copy.copy(entrant)
+    _checks.forget_cached(twin)
+    return key(twin)

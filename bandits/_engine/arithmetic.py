@@ -4,6 +4,7 @@ In numba, ``t ** -1`` and ``t % 0`` are 0, ``t ** 4`` wraps round from t = 55,10
 ``x -= x[0]`` changes the first row before it takes that row from the others.
 """
 
+import math
 import operator
 from functools import cache
 from typing import Any
@@ -13,7 +14,7 @@ from numba import extending, types
 from numba.core import compiler, compiler_machinery, errors, ir, lowering, typed_passes
 
 _OVERFLOW = (
-    "A product or a power of whole numbers in a kernel has passed 2⁶³, the most that "
+    "A whole number in a kernel has passed 2⁶³, the most that "
     "compiled code can hold: use floats, as in `float(t) ** 4`."
 )
 _NEGATIVE_POWER = (
@@ -21,6 +22,25 @@ _NEGATIVE_POWER = (
     "use a float, as in `t ** -1.0` or `2.0 ** -n`."
 )
 _BY_ZERO = "A kernel divides a whole number by 0, with `//` or `%`."
+_BELOW_ZERO = (
+    "A kernel takes an unsigned number below 0, where it wraps round. In compiled code "
+    "`int(x)` stays unsigned: use `np.int64(x)` or `float(x)`."
+)
+
+
+def _check_rounding(x: float) -> None:
+    if not abs(x) < 2.0**63:
+        raise ValueError(_OVERFLOW)
+
+
+def _check_difference(x: int, y: int) -> None:
+    if x < y:
+        raise ValueError(_BELOW_ZERO)
+
+
+def _check_negation(x: int) -> None:
+    if x:
+        raise ValueError(_BELOW_ZERO)
 
 
 def _check_divisor(x: int, y: int) -> None:
@@ -69,23 +89,41 @@ def _on_old_values(operation: Any) -> Any:
 def guarding_compiler() -> Any:
     """A compiler that checks each of these operations on whole numbers before it is done."""
     sums = operator.add, operator.sub, operator.neg
+    differences = operator.sub, operator.isub
+    shifts = operator.lshift, operator.ilshift
+    roundings = int, round, math.floor, math.ceil
     products = operator.mul, operator.imul
     powers = operator.pow, operator.ipow, pow, np.power
     divisions = operator.floordiv, operator.ifloordiv, operator.mod, operator.imod
-    checks: dict[Any, Any] = {
-        **dict.fromkeys(products, _check_product),
-        **dict.fromkeys(powers, _check_power),
-        **dict.fromkeys((operator.lshift, operator.ilshift), _check_shift),
-        **dict.fromkeys(divisions, _check_divisor),
+    whole, unsigned, real = types.int64, types.uint64, types.float64
+    # By the kind of result, then the operation: the check, and the types of its operands.
+    checks: dict[Any, dict[Any, Any]] = {
+        "signed": {
+            **dict.fromkeys(products, (_check_product, whole, whole)),
+            **dict.fromkeys(powers, (_check_power, whole, whole)),
+            **dict.fromkeys(shifts, (_check_shift, whole, whole)),
+            **dict.fromkeys(divisions, (_check_divisor, whole, whole)),
+            **dict.fromkeys(roundings, (_check_rounding, real)),
+        },
+        "unsigned": {
+            **dict.fromkeys(differences, (_check_difference, unsigned, unsigned)),
+            operator.neg: (_check_negation, unsigned),
+        },
     }
-    signature = types.void(types.int64, types.int64)
 
     class Lower(lowering.Lower):
         def check(self, result: Any, operation: Any, operands: Any) -> None:
-            if result == types.int64 and len(operands) == 2 and operation in checks:
-                values = [self._cast_var(operand, types.int64) for operand in operands]
+            if not isinstance(result, types.Integer):
+                return
+            by_operation = checks["signed" if result in types.signed_domain else "unsigned"]
+            check, *kinds = by_operation.get(operation, [None])
+            are_numbers = all(
+                isinstance(self.typeof(x.name), types.Number) for x in operands
+            )
+            if check and are_numbers and len(kinds) == len(operands):
+                values = list(map(self._cast_var, operands, kinds))
                 self.context.compile_internal(
-                    self.builder, checks[operation], signature, values
+                    self.builder, check, types.void(*kinds), values
                 )
 
         def lower_binop(self, result: Any, expression: Any, operation: Any) -> Any:
@@ -93,6 +131,8 @@ def guarding_compiler() -> Any:
             return super().lower_binop(result, expression, operation)
 
         def lower_expr(self, result: Any, expression: Any) -> Any:
+            if expression.op == "unary":
+                self.check(result, expression.fn, [expression.value])
             if expression.op == "arrayexpr":
                 self.check_arrays(expression.expr)
             if expression.op == "inplace_binop" and isinstance(result, types.Array):
@@ -125,7 +165,9 @@ def guarding_compiler() -> Any:
             if isinstance(y, ir.Var) and isinstance(self.typeof(y.name), types.Integer):
                 two = self.context.get_constant(types.int64, 2)
                 values = two, self._cast_var(y, types.int64)
-                self.context.compile_internal(self.builder, _check_power, signature, values)
+                self.context.compile_internal(
+                    self.builder, _check_power, types.void(whole, whole), values
+                )
 
         def lower_call(self, result: Any, expression: Any) -> Any:
             function = getattr(self.typeof(expression.func.name), "typing_key", None)

@@ -130,10 +130,14 @@ def _with_options(function: Callable[..., Any], options: dict[str, Any]) -> Any:
 
 
 def guarded(function: Callable[..., Any], **options: Any) -> Any:
-    """Compile a user's function, so that a bad index or a whole number's overflow raises."""
+    """Compile a user's function, so that a bad index or a whole number's overflow raises.
+
+    It rounds as Python does. A fused multiply-add would turn x² − x·x into a small number
+    of either sign.
+    """
     pipeline = guarding_compiler() if _KNOWN_NUMBA else compiler.Compiler
     guards = {"boundscheck": True, "pipeline_class": pipeline}
-    return _with_options(function, options | guards)
+    return _with_options(function, {"fastmath": False} | options | guards)
 
 
 def allocating(function: Callable[..., Any], **options: Any) -> Any:
@@ -163,15 +167,24 @@ def target() -> Any:
 
 def users_overloads() -> list[Any]:
     """The functions that users have put under ``@numba.extending.overload``."""
+    return [template._overload_func for template in _users_templates()]
+
+
+def is_users_stub(function: Any) -> bool:
+    """Whether a user's overload stands for it in compiled code."""
+    return any(template.key is function for template in _users_templates())
+
+
+def _users_templates() -> list[Any]:
     known = templates.builtin_registry
-    return _users_overloads(len(known.functions) + len(known.attributes))
+    return _among_the_first(len(known.functions) + len(known.attributes))
 
 
 @cache
-def _users_overloads(count: int) -> list[Any]:
+def _among_the_first(count: int) -> list[Any]:
     known = templates.builtin_registry.functions + templates.builtin_registry.attributes
-    found = [each._overload_func for each in known if hasattr(each, "_overload_func")]
-    return list(filter(is_foreign, found))
+    overloads = [each for each in known if hasattr(each, "_overload_func")]
+    return [each for each in overloads if is_foreign(each._overload_func)]
 
 
 class Compiled(NamedTuple):

@@ -17,6 +17,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 from numba.extending import is_jitted
 
 from .jit import declared_types
@@ -108,6 +109,10 @@ def _written_out(thing: Any) -> tuple[Any, ...] | None:
         return (thing.func,)
     if isinstance(thing, types.MappingProxyType):
         return tuple(thing.items())
+    if isinstance(thing, (pd.Series, pd.DataFrame)):  # whose inner layout varies
+        table = pd.DataFrame(thing)
+        columns = [column.to_numpy() for _, column in table.items()]
+        return list(table), list(map(str, table.dtypes)), table.index.to_numpy(), *columns
     if is_jitted(thing):
         return (
             thing.py_func,

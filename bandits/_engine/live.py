@@ -59,7 +59,8 @@ class Learner:
         self._constants = {} if self._built_in else _constants(initial)
         self._s = s = state.pack(binding.values, binding.settable)
         self._r = r = state.for_policy(policy, self.arms, self.seed, 0)
-        self._b = b = stepping.books(self.arms, r.seen.size)
+        has_bonus = policy._has_bonus and not self._own_update
+        self._b = b = stepping.books(self.arms, r.seen.size, has_bonus)
         self._act = compiler.specialise(loop.act, binding, s, r, 1, 1).address
         any_state = jit.Fields({})  # `step` only hands s on, so it serves every policy
         self._step = compiler.specialise(

@@ -7,7 +7,6 @@ Whatever else looks like a way to change it is refused here, by name.
 import copy
 import dataclasses
 import inspect
-from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -53,7 +52,7 @@ def refuse_lost_members(owner: Any) -> None:
         return
     _checks.flag(f"{cls}.checked", owner.checked)
     _refuse_shadowed_fields(owner)
-    for name in _declared(owner):
+    for name in declared_members(owner):
         if name in _FINAL and hasattr(base, name) and is_overridden(owner, name):
             fix = _FINAL[name].format(base=base.__name__, kernels=", ".join(owner._kernels))
             raise ValueError(f"{cls} overrides `{name}`, which is not allowed: {fix}.")
@@ -77,7 +76,6 @@ def refuse_unusable_state(owner: Any, values: dict[str, Any], arms: int) -> None
     base = library_base(owner)
     if type(owner) is base:
         return
-    _refuse_unread_settings(owner, values)
     abstract = next(
         cls for cls in base.__mro__ if "_kernels" in vars(cls)
     ).__abstractmethods__
@@ -93,7 +91,7 @@ def refuse_unusable_state(owner: Any, values: dict[str, Any], arms: int) -> None
             )
 
 
-def _declared(owner: Any) -> dict[str, Any]:
+def declared_members(owner: Any) -> dict[str, Any]:
     """The public members and the fields that the user's own classes declare."""
     members: dict[str, Any] = {}
     for cls in reversed(type(owner).__mro__):
@@ -140,24 +138,4 @@ def refuse_uncalled_methods(owner: Any, arms: int, horizon: int | None) -> None:
         raise ValueError(
             f"{type(owner).__name__} defines `{name}`, but {base.__name__} does not call "
             "it: call it in your `setup`, or give it another name."
-        )
-
-
-def _refuse_unread_settings(owner: Any, values: dict[str, Any]) -> None:
-    """``eta = 0.1`` does nothing in a class that has no method of its own to read it."""
-    base = library_base(owner)
-    declared = _declared(owner)
-    ours = {*dir(base), *getattr(base, "__dataclass_fields__", ()), "arms"}
-    hooks = ours.intersection(declared) - set(owner._kernels) | {"__post_init__"}
-    for name in hooks:
-        member = inspect.getattr_static(type(owner), name, None)
-        if isinstance(member, FunctionType | property) and is_overridden(owner, name):
-            return
-    settings = {"learning_rate", "tuning", *values}
-    if declared.keys().isdisjoint(owner._kernels):  # a kernel may read `Mine.window`
-        settings |= _checks.PARAMETERS.keys()
-    for name in sorted(settings.intersection(declared) - ours):
-        raise ValueError(
-            f"{type(owner).__name__} defines `{name}`, but {base.__name__} does not read "
-            "it: use it in a `setup` of your own, or remove it."
         )

@@ -120,7 +120,7 @@ def _is_compiled_with_us(value: Any) -> bool:
         return False
     if identity.is_ours(function):
         return not jit.is_primitive(function)
-    return identity.is_foreign(function)
+    return identity.is_foreign(function) and not jit.is_users_stub(function)
 
 
 def _holds_kernels(value: Any) -> bool:

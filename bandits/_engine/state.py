@@ -107,6 +107,7 @@ def set_up(owner: Any, arms: int, *arguments: Any) -> dict[str, Any]:
     kernels_of(owner)  # which refuses a kernel with the wrong arguments
     with inherited.noting() as taken:
         values = usable(owner, owner.setup(*arguments))
+    unread.refuse_settings(owner, values)
     overrides.refuse_unusable_state(owner, values, arms)
     inherited.refuse_losses(owner, values, taken)
     lent = {name for _, entries in taken for name in entries}
@@ -145,11 +146,11 @@ def for_policy(policy: Any, arms: int, seed: int, replicate: int) -> State:
 
 
 def bind_environment(environment: Any, horizon: int, seed: int, replicate: int) -> Binding:
-    values = _instance(environment, horizon, seeds.generator(seed, replicate))
+    values = instance(environment, horizon, seeds.generator(seed, replicate))
     return Binding(environment, kernels_of(environment), values)
 
 
-def _instance(environment: Any, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
+def instance(environment: Any, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
     """A user's `setup` runs in one thread at a time, since it may write to `self`."""
     if not overrides.is_overridden(environment, "setup"):
         return set_up(environment, environment.arms, horizon, rng) | environment._traits()
@@ -166,7 +167,7 @@ def worlds(environment: Any, horizon: int, seed: int, batch: range) -> Iterator[
     """`for_environment` for each replicate in turn. Each state may overwrite the last."""
     rng = seeds.generator(seed, batch[0])
     unused = rng.bit_generator.state
-    values = _instance(environment, horizon, rng)
+    values = instance(environment, horizon, rng)
     has_drawn = rng.bit_generator.state != unused
     is_ours = identity.is_ours(type(environment))
     e = pack(values)

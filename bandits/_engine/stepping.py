@@ -22,11 +22,12 @@ READINGS = ("count", "average", "missing", "late")
 _MEMORY = 50  # readings, roughly, in an arm's average
 
 
-def books(arms: int, looks: int) -> State:
+def books(arms: int, looks: int, has_bonus: bool) -> State:
     counters = ("round", "switches", "asked")
     return state.pack(
         {
             **{name: np.zeros(1, np.int64) for name in counters},
+            "has_bonus": has_bonus,
             "last_play": np.full(1, -1),
             # The readings that are handed in. A chance of 0 stands for the learner's q.
             "seen": np.zeros(looks, np.int64),
@@ -81,12 +82,14 @@ def _take_readings(r: State, b: State, are_late: bool) -> None:
             b.missing[arm] -= 1
             b.late[arm] += 1
         b.own_q[n] = r.q[arm]
-    for n, arm in enumerate(b.seen):
-        if b.chances[n]:
-            r.q[arm] = b.chances[n]
     copy(r.seen, b.own_seen)
     copy(b.seen, r.seen)
     copy(b.rewards, r.rewards)
+    for n, arm in enumerate(b.seen):
+        if b.chances[n] and b.has_bonus:  # which must go by one q for all the arms
+            r.rewards[n] *= r.q[arm] / b.chances[n]
+        elif b.chances[n]:
+            r.q[arm] = b.chances[n]
 
 
 @strict_kernel

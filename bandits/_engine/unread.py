@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import _checks
 from . import keys
-from .overrides import library_base
+from .overrides import declared_members, is_overridden, library_base
 
 _OUTSIDE_A_RUN = ("setup", "tuning", "__init__", "__post_init__")
 
@@ -46,6 +46,27 @@ def refuse_entries(owner: Any, own: dict[str, Any]) -> None:
                 f"{type(owner).__name__}.setup returned {name!r}, which no kernel reads: "
                 f"replace an entry that {base.__name__} lists as its state. If it is only "
                 "to be recorded, give it another name."
+            )
+
+
+def refuse_settings(owner: Any, values: dict[str, Any]) -> None:
+    """``eta = 0.1`` does nothing in a class that has no method of its own to read it."""
+    base = library_base(owner)
+    declared = declared_members(owner)
+    ours = {*dir(base), *getattr(base, "__dataclass_fields__", ()), "arms"}
+    hooks = ours.intersection(declared) - set(owner._kernels) | {"__post_init__"}
+    for name in hooks:
+        member = inspect.getattr_static(type(owner), name, None)
+        if isinstance(member, FunctionType | property) and is_overridden(owner, name):
+            return
+    settings = {"learning_rate", "tuning", *values, *_checks.PARAMETERS}
+    code = [getattr(member, "__func__", member) for member in declared.values()]
+    for name in sorted(settings.intersection(declared) - ours):
+        # A kernel may read `Mine.window`, but where it names `eta` it means `s.eta`.
+        if name in values or not is_mentioned(name, filter(inspect.isfunction, code)):
+            raise ValueError(
+                f"{type(owner).__name__} defines `{name}`, but {base.__name__} does not "
+                "read it: use it in a `setup` of your own, or remove it."
             )
 
 

@@ -40,7 +40,6 @@ def execute(
     threads = _cores() if threads is None else _checks.whole("workers", threads)
     shown = _is_watched() if progress is None else bool(progress)
     refuse_too_large(experiments, replicates)
-    experiments = [experiment.set_up(replicates) for experiment in experiments]
     with workers.connected(executor) as executor:
         cache = Cache(folder, partial(workers.machine, executor))
         table = _Table(list(map(cache.prepare, experiments)), replicates, cache)
@@ -145,24 +144,29 @@ def _run_on_threads(
         except BaseException as error:
             errors.append(error)
 
+    def wait() -> None:
+        while pending and not errors:
+            with suppress(TimeoutError):
+                pending[-1].result(workers.WAIT_SECONDS)
+                pending.pop()
+
     known: dict[Any, Any] = {}
     for experiment in dict(jobs):
         experiment.compile(known)  # here, where Ctrl-C can interrupt it
-    pending = []
+    pending: list[futures.Future[None]] = []
     with futures.ThreadPoolExecutor(threads) as own_pool:
         try:
             for experiment, batch in jobs:
+                is_plain = isinstance(experiment, PlainExperiment)
+                if is_plain and experiment.first_world:
+                    wait()  # a user's `setup` and a plain learner may use the same global
                 # Python gains nothing from threads, and here a debugger can follow it.
                 # A `setup` that simulates holds a lock for which other threads would wait.
-                stays_here = isinstance(experiment, PlainExperiment) or is_inside_setup()
-                if executor is None and stays_here:
+                if executor is None and (is_plain or is_inside_setup()):
                     work(experiment, batch)
                 else:
                     pending.append((executor or own_pool).submit(work, experiment, batch))
-            while pending and not errors:
-                with suppress(TimeoutError):
-                    pending[-1].result(workers.WAIT_SECONDS)
-                    pending.pop()
+            wait()
         except BaseException as error:
             errors.append(error)
     if errors:

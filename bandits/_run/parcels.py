@@ -4,6 +4,7 @@ A worker that lives long may hold an older version of a user's module. So such m
 travel with the work, and so do keys, by which the worker checks what it had to import.
 """
 
+import argparse
 import dataclasses
 import sys
 import threading
@@ -14,10 +15,20 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
+import pandas as pd
 
 from .._engine import keys, origin
 
 _registry = threading.Lock()  # cloudpickle has one list of the modules that it sends whole
+_PLAIN = (
+    list,
+    dict,
+    np.ndarray,
+    pd.Series,
+    pd.DataFrame,
+    types.SimpleNamespace,
+    argparse.Namespace,
+)
 
 
 def pickled(thing: Any, *others: Any) -> bytes:
@@ -105,6 +116,19 @@ def _versions(reached: list[Any]) -> set[tuple[str, str]]:
 
 def _may_change_on_the_way(thing: Any) -> bool:
     """Only plain data is sure to come out of a pickle with the key that it went in with."""
-    is_plain = type(thing) in (list, dict, np.ndarray, types.SimpleNamespace)
-    is_record = dataclasses.is_dataclass(type(thing)) and not hasattr(thing, "__slots__")
-    return not (is_plain or is_record or isinstance(thing, np.generic))
+    kind = type(thing)
+    is_plain = kind in _PLAIN or isinstance(thing, np.generic) or hasattr(kind, "_asdict")
+    is_record = dataclasses.is_dataclass(kind) or _is_a_users_plain_class(kind)
+    return not (is_plain or (is_record and not hasattr(kind, "__slots__")))
+
+
+def _is_a_users_plain_class(kind: type) -> bool:
+    """Whether pickle carries its objects as their attributes, and nothing more."""
+    recipes = {"__reduce__", "__reduce_ex__", "__getstate__", "__setstate__"}
+    return (
+        all(
+            origin.is_editable(cls) and recipes.isdisjoint(vars(cls))
+            for cls in kind.__mro__[:-1]
+        )
+        and kind is not object
+    )

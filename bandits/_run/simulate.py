@@ -1,8 +1,9 @@
 """`simulate` and `sweep`: plan the experiments, execute them, and label the results."""
 
+import itertools
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import xarray as xr
@@ -95,7 +96,10 @@ def simulate(
         >>> float(runs.pseudo_regret.sel(policy="blind", round=100).mean())
         25.0
     """
-    point = plan.point(policies, environment, horizon, checkpoints, seed)
+    planned = iter([plan.point(policies, environment, horizon, checkpoints, seed)])
+    record = plan.record_names(record)
+    replicates = _checks.whole("replicates", replicates)
+    (point,) = _set_up(planned, 1, record, replicates)
     (about,) = _about([point])
     runs = _run({}, [point], record, replicates, workers, executor, cache, progress)
     return runs.assign_attrs(
@@ -122,6 +126,7 @@ def sweep(
 ) -> xr.Dataset:
     """Run `simulate` at every point of a grid, as one pool of work.
 
+    All the points are made before any is run, so give each its own objects and files.
     Every point uses the same seed, so replicate n is correlated across the grid: resample
     whole replicates, as `bandits.stats.bootstrap` does.
 
@@ -150,18 +155,24 @@ def sweep(
     """
     axes = plan.grid(over, policies, environment, horizon)
     planned = plan.points(axes, policies, environment, horizon, checkpoints, seed)
-    first = next(planned)  # which tells whether the others are worth planning
     record = plan.record_names(record)
-    count = math.prod(map(len, axes.values()))
     replicates = _checks.whole("replicates", replicates)
-    refuse_too_large(
-        plan.recording(first, [x for x in record if x in TALLIED]), replicates, count
-    )
-    points = [first, *planned]
+    points = _set_up(planned, math.prod(map(len, axes.values())), record, replicates)
     about = json.dumps(_about(points))
     runs = _run(axes, points, record, replicates, workers, executor, cache, progress)
     runs = runs.assign_attrs(points=about)
     return runs.isel(round=0, drop=True) if checkpoints is None else runs
+
+
+def _set_up(
+    planned: Iterator[list[Experiment]], count: int, record: list[Any], replicates: int
+) -> list[list[Experiment]]:
+    """Call each point's `setup`s before the next point is made, which may alter a file."""
+    first = next(planned)  # which tells whether the others are worth planning
+    tallied = [name for name in record if name in TALLIED]
+    refuse_too_large(plan.recording(first, tallied), replicates, count)
+    points = itertools.chain([first], planned)
+    return [[experiment.set_up(replicates) for experiment in point] for point in points]
 
 
 def _about(points: list[list[Experiment]]) -> list[dict[str, Any]]:
@@ -182,13 +193,12 @@ def _run(
     axes: plan.Grid,
     points: list[list[Experiment]],
     record: Any,
-    replicates: Any,
+    replicates: int,
     workers: Any,
     executor: Any,
     cache: Any,
     progress: Any,
 ) -> xr.Dataset:
-    replicates = _checks.whole("replicates", replicates)
     for point in points:
         refuse_unsteady(point, replicates)
     experiments = [experiment for point in points for experiment in point]

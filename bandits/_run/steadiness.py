@@ -63,20 +63,25 @@ def refuse_idle_shuffle(environment: Any, horizon: int, seed: int) -> None:
         return
     twin = copy.copy(environment)
     _checks.assign(twin, shuffle=False)
-    for n in range(_ORDERS):
-        ours, theirs = (
-            state.bind_environment(each, horizon, seed, n).values
-            for each in (environment, twin)
-        )
-        moved = [x for x in ours if not np.array_equal(ours[x], theirs.get(x, ()))]
-        if any(unread.is_read(environment, name) for name in moved):
-            return
-    table = ours.get("table", getattr(environment, "means", (0, 1)))
-    if np.ptp(table, axis=-1).any():  # equal arms have only one order
+
+    def is_idle(skipped: int) -> bool:
+        """Whether the twin is the same, if it skips the draws that order so many arms."""
+        for n in range(_ORDERS):
+            ours = state.instance(environment, horizon, seeds.generator(seed, n))
+            rng = seeds.generator(seed, n)
+            rng.permutation(skipped)
+            theirs = state.instance(twin, horizon, rng)
+            moved = [x for x in ours if not np.array_equal(ours[x], theirs.get(x, ()))]
+            if any(unread.is_read(environment, name) for name in moved):
+                return False
+        table = ours.get("table", getattr(environment, "means", (0, 1)))
+        return bool(np.ptp(table, axis=-1).any())  # equal arms have only one order
+
+    if is_idle(0) or is_idle(environment.arms):
         raise ValueError(
             f"shuffle=True has no effect on {type(environment).__name__}, whose kernels do "
-            "not read the table that its parent shuffles: read `s.table`, or reorder your "
-            "own arrays by `rng.permutation`."
+            "not read the table that its parent shuffles: read `s.table`, reorder your "
+            "own arrays by `rng.permutation`, or leave `shuffle` out."
         )
 
 

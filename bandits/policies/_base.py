@@ -53,6 +53,8 @@ class Policy(Owner):
     _scratch: ClassVar[tuple[str, ...]] = ()
     # Whether the library's `update` divides by q. Those that do are affine in the rewards.
     _weighs_readings: ClassVar[bool] = True
+    # Whether it adds β/q to every arm's estimate, which is otherwise reward/q.
+    _has_bonus: ClassVar[bool] = False
     # Whether a missing reading, if nothing took its place, would skew estimates or queries.
     _needs_stand_ins: ClassVar[bool] = True
     # Whether its `update` is unsafe with any chance but its own q.

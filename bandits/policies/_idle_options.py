@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -66,9 +65,7 @@ def _twin(policy: Any, **changes: Any) -> Any:
     """A copy with these fields, and with whatever it works out from them."""
     twin = copy.copy(policy)
     _checks.assign(twin, **changes)
-    for name in vars(policy):
-        if isinstance(getattr(type(policy), name, None), cached_property):
-            del vars(twin)[name]
+    _checks.forget_cached(twin)
     with suppress(AttributeError, TypeError):  # it has none, or one that takes arguments
         twin.__post_init__()
     return twin

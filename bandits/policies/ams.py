@@ -25,7 +25,8 @@ class DecoupledExp3(Decoupled):
     Args:
         mu: A number in [1, k]; None for k; ``"theorem2"`` for that theorem's value; or
             ``"doubling"``, which starts at 1 and restarts with twice μ (at most k)
-            whenever the ½-norms of p since the last restart sum to more than μT.
+            whenever the ½-norms of p since the last restart sum to more than μT. A restart
+            puts back every array of `setup`, a subclass's too.
         delta: The probability with which the guarantee may fail.
         bonus: Multiplies β. Any value but 1 departs from the paper; the book's explicit
             form of Theorem 1 covers 0 < β ≤ 1.
@@ -54,6 +55,7 @@ class DecoupledExp3(Decoupled):
 
     _variants = (doubling.wrap, query_rules.wrap)
     _per_arm = ("log_w",)
+    _has_bonus = True
 
     def tuning(self, arms: int, horizon: int) -> Tuning:
         """η, β and γ. The paper has queries = bonus = 1."""
@@ -131,6 +133,7 @@ class DecoupledExp3S(Decoupled):
     _private = ("gain",)
     _rules = {"mu": (number_or, 1, MAX_ARMS, None, "theorem2")}
     _scratch = ("gain",)
+    _has_bonus = True
 
     def tuning(self, arms: int, horizon: int) -> Tuning:
         """η, β and γ, for S segments. The paper has queries = bonus = step = 1."""

@@ -22,7 +22,6 @@ class _Coupled(Policy, _checks.Checked):
     reward_scale: float = 1.0
 
     _per_arm = ("log_w", "weights_memo", "w")
-    _has_bonus = False
 
     @abstractmethod
     def tuning(self, arms: int, horizon: int) -> Tuning:

@@ -1,5 +1,7 @@
 """A user's kernel, and each helper that it calls, gives what it would give alone, or stops."""
 
+import math
+
 import numba
 import numpy as np
 import pytest
@@ -38,6 +40,9 @@ def test_a_helpers_declared_signature_is_kept(checks):
         (lambda n: ((np.arange(2) + 1) ** -n)[1], "negative power"),
         (lambda n: (2 ** -np.arange(n))[1], "negative power"),
         (lambda n: 1 / (1 << 32 * n), "has passed"),
+        (lambda n: 1 / int(math.exp(50 * n)), "has passed"),
+        (lambda n: int(np.uint8(n)) - int(np.uint8(3)), "unsigned"),
+        (lambda n: -int(np.uint8(n)), "unsigned"),
         (lambda n: 1 % (n - 2), "by 0"),
         (lambda n: 1 // (n - 2), "by 0"),
     ],
@@ -54,3 +59,20 @@ def test_arithmetic_in_place_reads_the_old_values():
         return table[1, 0]
 
     assert first_mean(centred) == centred(2) == 0.5
+
+
+def test_one_reading_has_no_variance():
+    def has_none(n):
+        x = n / 7
+        mean, square = np.full(1, x), np.full(1, x * x)
+        return square[0] / (n - 1) - mean[0] * mean[0] == 0
+
+    assert first_mean(has_none) == 1
+
+
+def test_an_overload_takes_the_place_of_its_stub():
+    def stub(n):
+        return 0.0
+
+    numba.extending.overload(stub)(lambda n: lambda n: 0.5)
+    assert first_mean(stub) == 0.5

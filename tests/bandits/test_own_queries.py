@@ -132,3 +132,16 @@ def test_an_idle_step_is_found_beside_a_table_as_long_as_the_horizon():
 
     with pytest.raises(ValueError, match="step=2.0 has no effect"):
         simulate(Tabled(step=2), ARMS, 100)
+
+
+@pytest.mark.parametrize(
+    "policy", [policies.DecoupledExp3(), policies.DecoupledExp3S(2), policies.Exp3P()]
+)
+def test_a_logs_chance_weighs_the_reward_and_not_the_bonus(policy):
+    def after(reward, probability):
+        learner = policy.start(arms=4, horizon=10_000)
+        learner.observe(0, reward, probability=probability)
+        return learner.p
+
+    np.testing.assert_allclose(after(0.0, 0.01), 0.25)
+    np.testing.assert_allclose(after(0.04, 0.01), after(1.0, 0.25))

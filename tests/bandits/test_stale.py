@@ -121,6 +121,25 @@ def test_a_worker_refuses_an_old_module_that_cannot_be_sent(
         regret(mine.Mine(), executor=pool)
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "import collections\nS = collections.namedtuple('S', 'arm')({})",
+        "import argparse\nS = argparse.Namespace(arm={})",
+        "import pandas\nS = pandas.Series(dict(arm={}))",
+        "class Settings: pass\nS = Settings()\nS.arm = {}",
+    ],
+    ids=["named tuple", "namespace", "series", "object"],
+)
+def test_a_worker_refuses_old_settings(settings, write, pool):
+    write("helper", settings.format(1))
+    mine = write("mine", PLAIN.format(head="", first="import helper", arm="helper.S.arm"))
+    assert regret(mine.Mine(), executor=pool) == 100
+    write("helper", settings.format(0))
+    with pytest.raises(ValueError, match="another version of .*helper.S`"):
+        regret(mine.Mine(), executor=pool)
+
+
 def test_a_worker_does_not_keep_a_method_that_was_deleted(write, pool):
     mine = write("mine", POLICY.format(head="", arm=1))
     assert regret(mine.Mine(), executor=pool) == 100

@@ -266,3 +266,30 @@ def test_a_setup_may_copy_its_parents_entries_and_shuffle_equal_arms():
             return copy.deepcopy(super().setup(horizon, rng))
 
     assert simulate(BLIND, Copying(2, 0.0, shuffle=True), 8, 1).pseudo_regret.max() == 0
+
+
+def test_a_random_setup_does_not_hide_an_idle_shuffle():
+    class Jittered(Bernoulli):
+        def setup(self, horizon, rng):
+            values = super().setup(horizon, rng)
+            return values | {"table": self.means + rng.random((1, 2)) / 10}
+
+    with pytest.raises(ValueError, match="shuffle=True has no effect"):
+        simulate(BLIND, Jittered([0.8, 0.2], shuffle=True), 10)
+
+
+def test_each_point_sets_up_its_policy_before_the_next_is_made(tmp_path):
+    class Stored(policies.Uniform):
+        def setup(self, arms, horizon):
+            return {"p": np.load(tmp_path / "p.npy")}
+
+        @staticmethod
+        def distributions(s, t, p, q, rng):
+            p[:] = q[:] = s.p
+
+    def learner(share):
+        np.save(tmp_path / "p.npy", [1 - share, share])
+        return Stored()
+
+    runs = sweep(learner, Bernoulli([1, 0]), {"share": [0.25, 0.5]}, 8, 2)
+    assert runs.pseudo_regret.squeeze().values.tolist() == [[2, 2], [4, 4]]
