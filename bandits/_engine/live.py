@@ -392,7 +392,7 @@ def _constants(initial: dict[str, Any]) -> dict[str, float]:
     """
 
     def weighted_sum(value: Any) -> float:
-        finite = np.nan_to_num(np.ravel(value), nan=np.e, posinf=np.pi, neginf=-np.pi)
+        finite = np.nan_to_num(np.ravel(value), nan=2**0.5, posinf=3**0.5, neginf=-(3**0.5))
         return float(finite @ (1 + np.sin(np.arange(finite.size)) / 2))
 
     return {name: weighted_sum(x) for name, x in initial.items() if not state.is_mutable(x)}
