@@ -62,11 +62,12 @@ class Tracker(Decoupled):
         is the attention and ``s.p`` this round's p. ``s.mean`` and ``s.visits`` have a row
         of averages and of counts for each ``s.discount``; an arm not yet seen has the
         average −1. ``s.caution`` is c/(c + 1) with `observe_played`, and otherwise 1.
-        Each round works out the tips, limits, stakes, r and p, so `setup` cannot replace them.
+        Each round overwrites the limits, stakes, r and p. For other discounts, resize all the
+        arrays that go by tipster or by discount.
     """
 
     _per_arm = ("a", "p")
-    _private = ("tip", "limit", "stake", "r", "p")
+    _private = ("p",)
     _needs_own_q = True
 
     def setup(self, arms: int, horizon: int | None) -> dict[str, Any]:
@@ -93,13 +94,16 @@ class Tracker(Decoupled):
 
     def _initial(self, arms: int, horizon: int | None) -> dict[str, Any]:
         initial = super()._initial(arms, horizon)
-        if {"eta", "w", "tip", "discount"} <= initial.keys():
-            tipsters = arms + np.size(initial["discount"])
-            wanted = np.size(initial["eta"]), tipsters
-            if len(initial["tip"]) != tipsters or np.shape(initial["w"]) != wanted:
+        discounts = np.size(initial.get("discount"))
+        wanted: dict[str, tuple[int, ...]] = {
+            "w": (np.size(initial.get("eta")), arms + discounts),
+            **dict.fromkeys(["tip", "limit", "stake", "r"], (arms + discounts,)),
+        }
+        for name, shape in wanted.items():
+            if "discount" in initial and np.shape(initial.get(name)) != shape:
                 raise ValueError(
                     f"{type(self).__name__}.setup gives sizes that do not fit together: "
-                    "keep eight discounts, and give `w` a row for each rate in `eta`."
+                    f"for its rates and discounts, {name!r} needs the shape {shape}."
                 )
         return initial
 
