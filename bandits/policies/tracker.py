@@ -94,13 +94,13 @@ class Tracker(Decoupled):
 
     def _initial(self, arms: int, horizon: int | None) -> dict[str, Any]:
         initial = super()._initial(arms, horizon)
-        discounts = np.size(initial.get("discount"))
+        discounts = np.size(initial.get("discount", ()))
         wanted: dict[str, tuple[int, ...]] = {
-            "w": (np.size(initial.get("eta")), arms + discounts),
+            "w": (np.size(initial.get("eta", ())), arms + discounts),
             **dict.fromkeys(["tip", "limit", "stake", "r"], (arms + discounts,)),
         }
         for name, shape in wanted.items():
-            if "discount" in initial and np.shape(initial.get(name)) != shape:
+            if "discount" in initial and np.shape(initial.get(name, ())) != shape:
                 raise ValueError(
                     f"{type(self).__name__}.setup gives sizes that do not fit together: "
                     f"for its rates and discounts, {name!r} needs the shape {shape}."
