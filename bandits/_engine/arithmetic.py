@@ -22,6 +22,10 @@ _NEGATIVE_POWER = (
     "use a float, as in `t ** -1.0` or `2.0 ** -n`."
 )
 _BY_ZERO = "A kernel divides a whole number by 0, with `//` or `%`."
+_WHOLE_LIST = (
+    "A kernel stores a fraction in a list of whole numbers, which compiled code rounds "
+    "down: start the list with floats, as in `[0.0] * k`."
+)
 _BELOW_ZERO = (
     "A kernel takes an unsigned number below 0, where it wraps round. In compiled code "
     "`int(x)` stays unsigned: use `np.int64(x)` or `float(x)`."
@@ -125,6 +129,15 @@ def guarding_compiler() -> Any:
                 self.context.compile_internal(
                     self.builder, check, types.void(*kinds), values
                 )
+
+        def lower_inst(self, step: Any) -> Any:
+            if isinstance(step, (ir.SetItem, ir.StaticSetItem)):
+                target, value = self.typeof(step.target.name), self.typeof(step.value.name)
+                item = target.dtype if isinstance(target, types.List) else None
+                is_whole = isinstance(item, (types.Integer, types.Boolean))
+                if is_whole and isinstance(value, types.Float):
+                    raise errors.TypingError(_WHOLE_LIST)
+            return super().lower_inst(step)
 
         def lower_binop(self, result: Any, expression: Any, operation: Any) -> Any:
             self.check(result, operation, (expression.lhs, expression.rhs))

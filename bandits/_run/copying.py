@@ -112,6 +112,8 @@ class _Unpickler(pickle.Unpickler):
 
 
 def _is_unchanging(thing: Any) -> bool:
+    if type(thing) is float:
+        return thing != thing  # a NaN can be told only by `is`
     if isinstance(thing, types.FunctionType):
         # Only a closure, a default or an attribute can tie a function to a learner.
         holds = thing.__closure__ or thing.__defaults__ or thing.__kwdefaults__

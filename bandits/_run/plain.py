@@ -344,7 +344,10 @@ def _manner(policy: Any, learner: Any) -> dict[str, Any]:
                     f"has {name}={inner!r}: give the option to that learner's policy."
                 )
         names = "observe_played", "_draws_afresh", "_draws_unseen", "_learns_of_play"
-        return {name: getattr(learner.policy, name) for name in ("queries", *names)}
+        manner = {name: getattr(learner.policy, name) for name in ("queries", *names)}
+        if np.any(getattr(policy, "sticky", False)):
+            return manner | {"_draws_afresh": False, "_learns_of_play": True}
+        return manner
     holders = policy, learner, getattr(learner, "policy", None)
     is_sticky = any(np.any(getattr(holder, "sticky", False)) for holder in holders)
     sees_play = any(

@@ -11,6 +11,7 @@ from .._engine.overrides import is_overridden, library_base
 from .experiment import Experiment
 
 _TRIED = 8  # replicates; with fewer, an unseeded choice of two would often pass by luck
+_FEEDBACK = ("queries", "observe_played", "coupled", "sticky")
 _ORDERS = 40  # replicates, not all of which a shuffle will leave as they are
 
 
@@ -27,10 +28,11 @@ def first_world(environment: Any, horizon: int, seed: int) -> str:
 
 
 def kernels(owner: Any) -> str:
-    """The key of a user's kernels, with the globals and class attributes that they read."""
+    """The key of a user's kernels, with all that they read, and of what the policy sees."""
     if identity.is_ours(type(owner)):
         return ""
-    return keys.key([getattr(owner, name) for name in getattr(owner, "_kernels", ())])
+    names = (*owner._kernels, *_FEEDBACK) if hasattr(owner, "_kernels") else ()
+    return keys.key([getattr(owner, name, None) for name in names])
 
 
 def refuse_unsteady(point: list[Experiment], replicates: int) -> None:
@@ -50,9 +52,10 @@ def refuse_unsteady(point: list[Experiment], replicates: int) -> None:
 def _refuse_if_edited(owner: Any, planned: str) -> None:
     if kernels(owner) != planned:
         raise ValueError(
-            f"A global or a class attribute that {type(owner).__name__}'s kernels read has "
-            "changed while the runs were set up, so all would use its last value: return "
-            "each run's numbers from `setup`, and make a class for each function."
+            f"An option of {type(owner).__name__}, or a global or a class attribute that its "
+            "kernels read, has changed while the runs were set up, so all would use its "
+            "last value: return each run's numbers from `setup`, give options to the "
+            "constructor, and make a class for each function."
         )
 
 

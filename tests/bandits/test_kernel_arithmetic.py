@@ -76,3 +76,13 @@ def test_an_overload_takes_the_place_of_its_stub():
 
     numba.extending.overload(stub)(lambda n: lambda n: 0.5)
     assert first_mean(stub) == 0.5
+
+
+def test_a_list_of_whole_numbers_does_not_round_a_fraction():
+    def stored(n):
+        scores = [0] * n
+        scores[n - 1] = 1 / n
+        return scores[1]
+
+    with pytest.raises(ValueError, match="start the list with floats"):
+        first_mean(stored)

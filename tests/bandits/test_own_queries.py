@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import pytest
 
-from bandits import environments, policies, simulate
+from bandits import environments, policies, simulate, sweep
 
 Tsallis = policies.DecoupledTsallisINF
 ARMS = environments.Table(np.full((100, 3), 0.5))
@@ -145,3 +145,16 @@ def test_a_logs_chance_weighs_the_reward_and_not_the_bonus(policy):
 
     np.testing.assert_allclose(after(0.0, 0.01), 0.25)
     np.testing.assert_allclose(after(0.04, 0.01), after(1.0, 0.25))
+
+
+def test_a_setup_cannot_give_each_point_its_own_number_of_queries():
+    class Half(policies.Policy):
+        def setup(self, arms, horizon):
+            self.queries = arms // 2
+            return {}
+
+        distributions = staticmethod(policies.Uniform.distributions)
+        update = staticmethod(policies.Uniform.update)
+
+    with pytest.raises(ValueError, match="would use its last value"):
+        sweep(Half(), environments.GoodSet, {"arms": [2, 4], "gap": [0.1]}, 10, 1)

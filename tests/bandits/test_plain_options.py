@@ -152,3 +152,25 @@ def test_shared_state_is_found_in_any_replicate_and_again_once_it_has_settled():
     for _ in range(2):
         with pytest.raises(ValueError, match="all replicates share"):
             simulate(Dropping(), TWO, 5)
+
+
+def test_a_sticky_class_counts_the_arm_that_its_live_learner_played():
+    class Outer:
+        sticky = True
+
+        def start(self, arms, horizon, seed):
+            return policies.Uniform().start(arms, horizon, seed)
+
+    runs = simulate(Outer(), TWO, 11, 2).sel(round=11)
+    assert (runs.pseudo_regret == 11 - runs.reward).all()
+
+
+def test_a_copy_keeps_the_very_nan_that_marks_a_blank():
+    class Blank(First):
+        def __init__(self):
+            self.arm = np.nan
+
+        def choose(self):
+            return (0 if self.arm is np.nan else 1), 0
+
+    assert simulate(Blank(), TWO, 10, 1).pseudo_regret.max() == 0
