@@ -51,7 +51,7 @@ class Learner:
         self.arms = _checks.arms(arms)
         self.horizon = None if horizon is None else _checks.horizon(horizon)
         self.seed = secrets.randbits(53) if seed is None else _checks.seed(seed)
-        initial = state.snapshot(policy._initial(self.arms, self.horizon))
+        initial = policy._initial(self.arms, self.horizon)
         binding = policy._bind(initial, self.arms, self.horizon)
         self._built_in = identity.is_ours(type(policy))
         self._own_update = is_overridden(policy, "update")
@@ -346,7 +346,7 @@ class Learner:
         return snapshot
 
     def _refuse_random_constants(self) -> None:
-        again = _constants(state.snapshot(self.policy._initial(self.arms, self.horizon)))
+        again = _constants(self.policy._initial(self.arms, self.horizon))
         if json.dumps(again) != json.dumps(self._constants):
             raise ValueError(
                 f"{type(self.policy).__name__}.setup gives other numbers at each call, and "

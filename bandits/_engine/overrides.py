@@ -110,9 +110,8 @@ def _refuse_shadowed_fields(owner: Any) -> None:
         written = inspect.getattr_static(type(owner), name, default)
         if written is default or inspect.isdatadescriptor(written):
             continue
-        is_default = np.array_equal(
-            written, default
-        )  # a worker's class has two copies of it
+        # On a worker, a default and the class's attribute are equal, but two objects.
+        is_default = np.array_equal(written, default)
         if not is_default and not np.array_equal(written, getattr(owner, name)):
             raise ValueError(
                 f"{type(owner).__name__} sets `{name}` in its class body, which has no "

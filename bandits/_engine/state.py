@@ -30,7 +30,12 @@ _NUMBERS = (
     "total_switches",
 )
 _NO_ROOM = {name: np.zeros((0, 0) if name in PER_ARM else 0) for name in ALWAYS + OPTIONAL}
-_turns: dict[int, Any] = {}  # a lock for each process, so that a fork inherits none in use
+_locks: dict[tuple[int, str], Any] = {}
+
+
+def lock(purpose: str) -> Any:
+    """This process's own, so that a fork inherits none that is in use."""
+    return _locks.setdefault((os.getpid(), purpose), threading.RLock())
 
 
 def isolated(array: np.ndarray) -> np.ndarray:
@@ -154,13 +159,13 @@ def instance(environment: Any, horizon: int, rng: np.random.Generator) -> dict[s
     """A user's `setup` runs in one thread at a time, since it may write to `self`."""
     if not overrides.is_overridden(environment, "setup"):
         return set_up(environment, environment.arms, horizon, rng) | environment._traits()
-    with _turns.setdefault(os.getpid(), threading.RLock()):
+    with lock("setup"):
         values = snapshot(set_up(environment, environment.arms, horizon, rng))
     return values | environment._traits()
 
 
 def for_environment(environment: Any, horizon: int, seed: int, replicate: int) -> State:
-    return pack(bind_environment(environment, horizon, seed, replicate).values)
+    return pack(instance(environment, horizon, seeds.generator(seed, replicate)))
 
 
 def worlds(environment: Any, horizon: int, seed: int, batch: range) -> Iterator[State]:
@@ -174,7 +179,7 @@ def worlds(environment: Any, horizon: int, seed: int, batch: range) -> Iterator[
     yield e
     for replicate in batch[1:]:
         if not is_ours:
-            values = bind_environment(environment, horizon, seed, replicate).values
+            values = instance(environment, horizon, seeds.generator(seed, replicate))
         elif has_drawn:  # our `setup` needs no checks, and depends on nothing else
             values |= environment.setup(horizon, seeds.generator(seed, replicate))
         e = refill(e, values)

@@ -1,8 +1,6 @@
 """Learners in plain Python, played by the compiled loop one round at a time."""
 
 import inspect
-import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -33,7 +31,6 @@ _NEXT_SEED = 2654435761  # 2³² over the golden ratio: nearby seeds' sequences 
 _REPORT_SECONDS = 0.05  # how often a replicate that waits for its turn can be stopped
 _ROUNDED = 1e-5  # how far from 1 the sum of a law may be
 _LAWS = ("p", "q")
-_turns: dict[int, Any] = {}  # a lock for each process, so that a fork inherits none in use
 _spoilt: WeakKeyDictionary[type, set[tuple[str, str]]] = WeakKeyDictionary()
 
 
@@ -93,7 +90,7 @@ def _settle(law: Floats, given: bool, chosen: Ints) -> bool:
 @contextmanager
 def _turn(report: Report) -> Iterator[None]:
     """Let one replicate run at a time in a process: two might use the same global."""
-    lock = _turns.setdefault(os.getpid(), threading.RLock())
+    lock = state.lock("plain learners")
     while not lock.acquire(timeout=_REPORT_SECONDS):
         report(0)
     try:
@@ -316,9 +313,8 @@ class _Game:
         k, count = self._r.p.size, self._r.queried.size
         try:
             play, query = choice[:]
-            queries = (
-                query[:] if _is_sequence(query) else [query]
-            )  # no iterator has a slice
+            # The slice refuses an iterator, which would reach `observe` used up.
+            queries = query[:] if _is_sequence(query) else [query]
             arms = [index(play), *map(index, queries)]
         except (TypeError, ValueError, LookupError):
             arms = []

@@ -74,7 +74,7 @@ def _initial(policy: Policy, arms: int, horizon: int) -> dict[str, Any]:
             "kernels and never calls it: override `setup` or a kernel, or write a plain "
             "class that is not a Policy."
         )
-    initial = state.snapshot(policy._initial(arms, horizon))
+    initial = policy._initial(arms, horizon)
     policy._bind(initial, arms, horizon)
     _idle_options.refuse(policy, arms, horizon)
     return initial

@@ -89,7 +89,7 @@ def refuse_idle_shuffle(environment: Any, horizon: int, seed: int) -> None:
 
 
 def _key(environment: Any, horizon: int, seed: int, replicate: int) -> str:
-    return keys.key(state.bind_environment(environment, horizon, seed, replicate).values)
+    return keys.key(state.instance(environment, horizon, seeds.generator(seed, replicate)))
 
 
 def _refusal(environment: Any) -> ValueError:

@@ -129,7 +129,7 @@ class Policy(Owner):
         """What `setup` returns, unless some change to the class could not take effect."""
         self._check_as_parent()
         self._refuse_conflicts()
-        initial = state.set_up(self, arms, arms, horizon)
+        initial = state.snapshot(state.set_up(self, arms, arms, horizon))
         refuse_uncalled_methods(self, arms, horizon)
         return initial
 

@@ -28,7 +28,7 @@ class ChangeDetector(Decoupled):
     `queries`, `observe_played` and `sticky` are as for `GreedyRoundRobin`.
 
     State: ``n``, ``sum`` and ``mean``, of each arm's readings since its last change;
-    and ``threshold``. A kernel may restart an arm by setting all three to 0,
+    and ``threshold``. A kernel may restart an arm by setting the first three to 0,
     but not change ``n`` otherwise.
 
     Example:
