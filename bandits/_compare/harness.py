@@ -218,12 +218,9 @@ def trials(
     tried = xr.concat(parts, pd.Index(steps, name="step"))
     for name, entrant in tunable.items():
         is_users = not (is_maker(entrant) or is_ours(type(entrant)))
-        has_own_step = is_users and hasattr(entrant, "step")
-        if (
-            has_own_step
-            and len(steps) > 1
-            and not tried.sel(policy=name).diff("step").any()
-        ):
+        runs = tried.sel(policy=name)
+        is_idle = len(steps) > 1 and runs.any() and not runs.diff("step").any()
+        if is_users and hasattr(entrant, "step") and is_idle:
             raise ValueError(
                 f"{name!r} has the same regret at every `step`, so it was not tuned: enter "
                 "a function, such as `lambda step: Mine(step=step)`."

@@ -264,3 +264,18 @@ def test_a_learner_that_its_fields_do_not_describe_is_not_tuned_as_another():
     assert at_step(Restarting(), 2).step == 2
     with pytest.raises(ValueError, match="enter a function"):
         at_step(Restarting(period=50), 2)
+
+
+def test_a_step_that_changes_nothing_is_refused_unless_there_is_no_regret_to_save():
+    @dataclass
+    class Stepped(Stubborn):
+        step: float = 1.0
+
+    def regret(arm):
+        regimes = {"fixed": environments.Bernoulli([1, 0])}
+        found = compare({"mine": Stepped(arm)}, regimes, 10, 2, pilots=1, shuffle=False)
+        return float(found.regret.mean())
+
+    assert regret(0) == 0
+    with pytest.raises(ValueError, match="same regret at every `step`"):
+        regret(1)
