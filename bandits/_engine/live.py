@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import secrets
 import threading
 import warnings
@@ -18,7 +19,8 @@ from .overrides import is_overridden
 # Version 1 also saved scratch arrays, which are ignored; the others have the same names.
 # Version 3 added "switches" and "last_play". Older files count switches from 0. A file
 # may lack "asked" and "readings", which `Learner.observe` and `Learner.skip` use, and
-# "constants", "seen" and scratch arrays, which are saved only for a user's policy.
+# "sums", "seen" and scratch arrays, which are saved only for a user's policy. Its
+# "constants", if it has any, are sums with other weights, and are ignored.
 FORMAT = "decoupled-bandits learner"
 VERSION = 3
 
@@ -67,10 +69,7 @@ class Learner:
             stepping.step, None, 1, any_state, r, b, 1
         ).function
         changing = () if self._built_in else (s, r, b)
-        self._at_risk = [
-            x for y in changing for x in vars(y).values() if state.is_mutable(x)
-        ]
-        self._at_risk += [y._header for y in changing]  # it holds the settable numbers
+        self._at_risk = [piece for each in changing for piece in state.memory(each)]
         self._turn = threading.RLock()
         self._jump(1)
 
@@ -268,7 +267,7 @@ class Learner:
         return [chances[arm] for arm in seen], pooled.tolist()
 
     def _refuse_unless_own_q(self, seen: list[int], chances: list[float]) -> None:
-        if np.allclose(chances, self._r.q[seen], 1e-9, 0):
+        if all(map(math.isclose, chances, self._r.q[seen])):
             return
         cls = type(self.policy).__name__
         if self.policy._needs_own_q:
@@ -295,7 +294,7 @@ class Learner:
 
     def _take(self, action: int) -> None:
         # A user's kernel may fail half-way, and a refused call must change nothing.
-        before = [(array, array.copy()) for array in self._at_risk]
+        before = b"".join(self._at_risk)
         try:
             fault = self._step(self._act, self._s, self._r, self._b, action)
             if fault:
@@ -303,8 +302,7 @@ class Learner:
                     explain(fault, self.round, self._r, None, self.policy, None)
                 )
         except Exception as error:
-            for array, values in before:
-                array[...] = values
+            state.put_back(self._at_risk, before)
             if isinstance(error, IndexError):
                 raise ValueError(explain_index((self.policy,))) from None
             raise
@@ -340,7 +338,7 @@ class Learner:
                 snapshot["asked"] = self._r.seen.tolist() if asked else None
             if self._constants:
                 self._refuse_random_constants()
-                snapshot["constants"] = self._constants
+                snapshot["sums"] = self._constants
             for group, arrays in self._arrays().items():
                 snapshot[group] = {name: array.tolist() for name, array in arrays.items()}
         return snapshot
@@ -354,7 +352,7 @@ class Learner:
             )
 
     def _load(self, snapshot: dict[str, Any]) -> None:
-        for name, then in snapshot.get("constants", {}).items():
+        for name, then in snapshot.get("sums", {}).items():
             if not np.isclose(self._constants[name], then, 1e-9, 0):
                 raise ValueError(f"its `setup` now gives another {name!r}")
         b = self._b

@@ -96,9 +96,8 @@ def _try(learner: Learner, action: int) -> None:
 
 @contextmanager
 def _undone(learner: Learner) -> Iterator[None]:
-    before = [(array, array.copy()) for array in learner._at_risk]
+    before = b"".join(learner._at_risk)
     try:
         yield
     finally:
-        for array, values in before:
-            array[...] = values
+        state.put_back(learner._at_risk, before)

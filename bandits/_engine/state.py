@@ -1,5 +1,6 @@
 """The arrays that compiled code works on: kernel states, and the loop's workspaces."""
 
+import io
 import itertools
 import os
 import threading
@@ -101,6 +102,19 @@ def pack(values: dict[str, Any], settable: tuple[str, ...] = ()) -> State:
     """A fresh state: writable arrays are copied, read-only side data is shared."""
     fresh = {name: isolated(v) if is_mutable(v) else v for name, v in values.items()}
     return Fields(fresh, settable=settable)
+
+
+def memory(s: State) -> list[memoryview]:
+    """All the bytes of a packed state that a kernel can change."""
+    arrays = filter(is_mutable, [*vars(s).values(), s._header])  # which has the numbers
+    return [array.reshape(-1).view(np.uint8).data for array in arrays]
+
+
+def put_back(pieces: list[memoryview], joined: bytes) -> None:
+    """Give pieces of `memory` the contents that they had when they were joined."""
+    stream = io.BytesIO(joined)
+    for piece in pieces:
+        stream.readinto(piece)
 
 
 def set_up(owner: Any, arms: int, *arguments: Any) -> dict[str, Any]:
