@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 from numba import extending, types
-from numba.core import compiler, compiler_machinery, errors, ir, lowering, typed_passes
+from numba.core import compiler, compiler_machinery, errors, ir, typed_passes
+
+from .assigned import AssignedLower
 
 _OVERFLOW = (
     "A whole number in a kernel has passed 2⁶³, the most that "
@@ -115,7 +117,7 @@ def guarding_compiler() -> Any:
         },
     }
 
-    class Lower(lowering.Lower):
+    class Lower(AssignedLower):
         def check(self, result: Any, operation: Any, operands: Any) -> None:
             if not isinstance(result, types.Integer):
                 return

@@ -1,4 +1,4 @@
-"""How code is handed to numba. Only this and `arithmetic` use its private parts.
+"""How code is handed to numba. Only this, `arithmetic` and `assigned` use its private parts.
 
 All that is declared here is plain Python too, which is what ``NUMBA_DISABLE_JIT=1`` runs.
 """

@@ -11,8 +11,8 @@ _NO_SCORE = (
     "for a parameter of a posterior that is not positive."
 )
 _NOT_A_NUMBER = (
-    "A kernel has put NaN or +inf among the weights' exponents, `log_w` or `G`: look for "
-    "0/0, a division by 0, or the root or logarithm of a negative number."
+    "A kernel has put NaN or +inf among the weights' exponents: look for 0/0, a division "
+    "by 0 (such as a bonus over a q of 0), or the root or logarithm of a negative number."
 )
 
 

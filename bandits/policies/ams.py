@@ -8,7 +8,7 @@ import numpy as np
 
 from .._checks import MAX_ARMS, number_or
 from .._engine.numerics import Floats, Ints, State, Stream, exp, scale
-from .._engine.simplex import normalise, weights
+from .._engine.simplex import normalise, refuse_nan, weights
 from . import _ams_inputs as inputs
 from . import doubling, query_rules
 from ._base import Decoupled, Tuning, known
@@ -176,6 +176,7 @@ class DecoupledExp3S(Decoupled):
             s.gain[j] = s.beta / q[j]
         for j, g in zip(seen, rewards):
             s.gain[j] += s.reward_scale * g / q[j]
+        refuse_nan(s, s.gain)
         for j in range(q.size):
             s.w[j] = s.w[j] * exp(s.eta * s.gain[j]) + s.share
         normalise(s.w)

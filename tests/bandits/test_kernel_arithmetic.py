@@ -86,3 +86,35 @@ def test_a_list_of_whole_numbers_does_not_round_a_fraction():
 
     with pytest.raises(ValueError, match="start the list with floats"):
         first_mean(stored)
+
+
+def test_a_variable_that_has_no_value_yet_is_not_read_as_0():
+    def after_loop(rounds):
+        def last(n):
+            for j in range(rounds):
+                if j < n:
+                    share = j / 4
+            return share
+
+        return last
+
+    def once(n):
+        if n == 1:
+            eta = 0.5
+        eta *= 2
+        return eta
+
+    assert first_mean(after_loop(3)) == 0.25
+    for helper, name in (after_loop(0), "share"), (once, "eta"):
+        with pytest.raises(ValueError, match=f"reads `{name}` before it has a value"):
+            first_mean(helper)
+
+
+def test_a_comprehension_may_reuse_the_name_of_a_loop_that_never_ran():
+    def share(n):
+        total = 0.0
+        for j in range(n - 2):
+            total += j
+        return total + sum([j / 4 for j in range(n)])
+
+    assert first_mean(share) == 0.25

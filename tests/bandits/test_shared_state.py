@@ -181,6 +181,17 @@ def test_a_nan_does_not_become_a_weight(parent):
         simulate(Dividing(), TWO, 1000, 1)
 
 
+def test_a_bonus_over_a_q_of_0_does_not_become_a_weight():
+    class Blinkered(policies.DecoupledExp3S):
+        @staticmethod
+        def distributions(s, t, p, q, rng):
+            policies.DecoupledExp3S.distributions(s, t, p, q, rng)
+            q[0], q[1] = 1, 0
+
+    with pytest.raises(ValueError, match="a q of 0"):
+        simulate(Blinkered(2), TWO, 1000, 1)
+
+
 @pytest.mark.parametrize("name", ["discount", "eta"])
 def test_a_trackers_arrays_must_fit_together(name):
     class Shorter(policies.Tracker):
