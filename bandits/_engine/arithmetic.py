@@ -1,7 +1,6 @@
 """Keep a user's kernel from parting from Python and NumPy where numba would let it.
 
-In numba, ``t ** -1`` and ``t % 0`` are 0, ``t ** 4`` wraps round from t = 55,109 on, and
-``x -= x[0]`` changes the first row before it takes that row from the others.
+In numba, ``t ** -1`` and ``t % 0`` are 0, and ``t ** 4`` wraps round from t = 55,109 on.
 """
 
 import math
@@ -10,10 +9,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import extending, types
-from numba.core import compiler, compiler_machinery, errors, ir, typed_passes
+from numba import types
+from numba.core import errors, ir
 
 from .assigned import AssignedLower
+from .lowering import InPlaceLower, compiler_with
 
 _OVERFLOW = (
     "A whole number in a kernel has passed 2⁶³, the most that "
@@ -27,6 +27,10 @@ _BY_ZERO = "A kernel divides a whole number by 0, with `//` or `%`."
 _WHOLE_LIST = (
     "A kernel stores a fraction in a list of whole numbers, which compiled code rounds "
     "down: start the list with floats, as in `[0.0] * k`."
+)
+_WHOLE_CLIP = (
+    "A kernel clips an array of whole numbers to fractions, which compiled code rounds "
+    "down: clip `x.astype(np.float64)`."
 )
 _BELOW_ZERO = (
     "A kernel takes an unsigned number below 0, where it wraps round. In compiled code "
@@ -71,24 +75,9 @@ def _check_shift(x: int, y: int) -> None:
         raise ValueError(_OVERFLOW)
 
 
-@extending.register_jitable
-def _extent(x: Any) -> tuple[int, int]:
-    """The addresses between which an array lies."""
-    low = high = np.int64(x.ctypes.data)
-    for axis in range(x.ndim):
-        reach = (x.shape[axis] - 1) * x.strides[axis]
-        low, high = low + min(reach, 0), high + max(reach, 0)
-    return low, high  # type: ignore[return-value]
-
-
-def _on_old_values(operation: Any) -> Any:
-    def in_place(x: Any, y: Any) -> Any:
-        (x_low, x_high), (y_low, y_high) = _extent(x), _extent(y)
-        if x_low <= y_high and y_low <= x_high:
-            return operation(x, y.copy())
-        return operation(x, y)
-
-    return in_place
+def _holds(kind: Any, numbers: Any) -> bool:
+    """Whether it is such a number, or an array or a list of them."""
+    return isinstance(getattr(kind, "dtype", kind), numbers)
 
 
 @cache
@@ -101,6 +90,7 @@ def guarding_compiler() -> Any:
     products = operator.mul, operator.imul
     powers = operator.pow, operator.ipow, pow, np.power
     divisions = operator.floordiv, operator.ifloordiv, operator.mod, operator.imod
+    clips = np.clip, (types.Array, "clip")
     whole, unsigned, real = types.int64, types.uint64, types.float64
     # By the kind of result, then the operation: the check, and the types of its operands.
     checks: dict[Any, dict[Any, Any]] = {
@@ -117,7 +107,7 @@ def guarding_compiler() -> Any:
         },
     }
 
-    class Lower(AssignedLower):
+    class Lower(AssignedLower, InPlaceLower):
         def check(self, result: Any, operation: Any, operands: Any) -> None:
             if not isinstance(result, types.Integer):
                 return
@@ -137,7 +127,7 @@ def guarding_compiler() -> Any:
                 target, value = self.typeof(step.target.name), self.typeof(step.value.name)
                 item = target.dtype if isinstance(target, types.List) else None
                 is_whole = isinstance(item, (types.Integer, types.Boolean))
-                if is_whole and isinstance(value, types.Float):
+                if is_whole and _holds(value, types.Float):
                     raise errors.TypingError(_WHOLE_LIST)
             return super().lower_inst(step)
 
@@ -150,21 +140,12 @@ def guarding_compiler() -> Any:
                 self.check(result, expression.fn, [expression.value])
             if expression.op == "arrayexpr":
                 self.check_arrays(expression.expr)
-            if expression.op == "inplace_binop" and isinstance(result, types.Array):
-                operands = expression.lhs.name, expression.rhs.name
-                kinds = list(map(self.typeof, operands))
-                if getattr(kinds[1], "ndim", 0) and kinds[0] == result and result.ndim:
-                    values = list(map(self.loadvar, operands))
-                    return self.context.compile_internal(
-                        self.builder, _on_old_values(expression.fn), result(*kinds), values
-                    )
             return super().lower_expr(result, expression)
 
         def check_arrays(self, tree: Any) -> bool:
             """Check the powers in a formula of arrays. Say whether its value is whole."""
             if isinstance(tree, ir.Var):
-                kind = self.typeof(tree.name)
-                return isinstance(getattr(kind, "dtype", kind), types.Integer)
+                return _holds(self.typeof(tree.name), types.Integer)
             if isinstance(tree, ir.Const):
                 return isinstance(tree.value, int)
             operation, operands = tree
@@ -187,21 +168,10 @@ def guarding_compiler() -> Any:
         def lower_call(self, result: Any, expression: Any) -> Any:
             function = getattr(self.typeof(expression.func.name), "typing_key", None)
             self.check(result, function, expression.args)
+            if function in clips and _holds(result, (types.Integer, types.Boolean)):
+                given = (self.typeof(x.name) for x in expression.list_vars())
+                if any(_holds(kind, types.Float) for kind in given):
+                    raise errors.TypingError(_WHOLE_CLIP)
             return super().lower_call(result, expression)
 
-    @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-    class GuardedLowering(typed_passes.NativeLowering):
-        _name = "bandits_guarded_lowering"
-        lowering_class = Lower
-
-    class GuardingCompiler(compiler.Compiler):
-        def define_pipelines(self) -> Any:
-            (pipeline,) = super().define_pipelines()
-            pipeline.passes = [
-                (GuardedLowering if each is typed_passes.NativeLowering else each, name)
-                for each, name in pipeline.passes
-            ]
-            pipeline.finalize()
-            return [pipeline]
-
-    return GuardingCompiler
+    return compiler_with(Lower)

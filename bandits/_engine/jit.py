@@ -1,4 +1,4 @@
-"""How code is handed to numba. Only this, `arithmetic` and `assigned` use its private parts.
+"""How code is handed to numba. With the compilers that it imports, it uses private parts.
 
 All that is declared here is plain Python too, which is what ``NUMBA_DISABLE_JIT=1`` runs.
 """
@@ -19,6 +19,7 @@ from numba.core.typing import templates
 from numba.np.ufunc.dufunc import DUFunc
 
 from .arithmetic import guarding_compiler
+from .lowering import InPlaceLower, compiler_with
 from .origin import is_foreign
 
 # Library kernels allocate nothing, so they can do without numba's reference counts
@@ -59,7 +60,7 @@ def _deferring_compiler() -> Any:
         def _finalize_final_module(self) -> None:
             self._finalized = True
 
-    class DeferringCompiler(compiler.Compiler):
+    class DeferringCompiler(compiler_with(InPlaceLower)):  # type: ignore[misc]
         done: dict[Any, Any] = {}  # numba would compile again for each caller's options
 
         def compile_extra(self, function: Any) -> Any:
@@ -142,7 +143,9 @@ def guarded(function: Callable[..., Any], **options: Any) -> Any:
 
 def allocating(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function as a `kernel` is, except that it may make new arrays."""
-    return _with_options(function, options or {"fastmath": set(_FAST_MATH)})
+    pipeline = compiler_with(InPlaceLower) if _KNOWN_NUMBA else compiler.Compiler
+    options = options or {"fastmath": set(_FAST_MATH)}
+    return _with_options(function, options | {"pipeline_class": pipeline})
 
 
 def declared_types(function: Any) -> list[Any]:

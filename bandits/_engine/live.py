@@ -58,6 +58,7 @@ class Learner:
         self._built_in = identity.is_ours(type(policy))
         self._own_update = is_overridden(policy, "update")
         self._has_read_q = False
+        self._has_weighed_a_log = False
         self._constants = {} if self._built_in else _constants(initial)
         self._s = s = state.pack(binding.values, binding.settable)
         self._r = r = state.for_policy(policy, self.arms, self.seed, 0)
@@ -172,7 +173,7 @@ class Learner:
         50 or so stands in for the missing one, and an arm that has never been read counts
         as 0. Nothing stands in before the first reading of all. Nor does it for
         `FollowTheLeader`, `GreedyRoundRobin`, `ChangeDetector` and `ThompsonSampling`, which
-        move on to other arms by themselves.
+        move on to other arms by themselves. A subclass of these must move on too.
         """
         with self._turn:
             stands_in = self.policy._needs_stand_ins or self._weighs(self._r.seen.tolist())
@@ -282,6 +283,13 @@ class Learner:
                 f"probability={chances} would have no effect, since {cls}.update uses a "
                 "copy of q from its state: divide by its argument `q`."
             )
+        if not self._has_weighed_a_log and probes.reads_every_q(self, seen):
+            raise ValueError(
+                f"probability={chances} is not this learner's own q, and {cls}.update uses "
+                "the q of every arm, as a bonus does. One arm would get the wrong share: "
+                "give only readings that `choose` asks for, or drop the bonus."
+            )
+        self._has_weighed_a_log = True
 
     def _end_round(self, action: int) -> None:
         if self.round - 1 == self.horizon:

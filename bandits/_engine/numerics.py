@@ -76,15 +76,21 @@ def fill(x: Floats, value: float) -> None:
 
 
 @strict_kernel
-def reading(seen: Ints, rewards: Floats, n: int) -> float:
-    """What arm ``seen[n]`` showed in this round, or −1 if it came earlier in `seen`.
+def is_first_look(seen: Ints, n: int) -> bool:
+    """Whether arm ``seen[n]`` comes no earlier in `seen`.
 
     An arm has one reward a round, however often it is seen, so a learner that counts its
-    looks must count one. Noisy readings of that reward are averaged.
+    looks must count one.
     """
-    for earlier in range(n - 1, -1, -1):
+    for earlier in range(n - 1, -1, -1):  # noqa: SIM110 - numba has no `all` of a generator
         if seen[earlier] == seen[n]:
-            return -1.0
+            return False
+    return True
+
+
+@strict_kernel
+def reading(seen: Ints, rewards: Floats, n: int) -> float:
+    """What arm ``seen[n]`` showed at its first look. Noisy readings of it are averaged."""
     looks = 1
     excess = 0.0
     for later in range(n + 1, seen.size):
@@ -92,6 +98,16 @@ def reading(seen: Ints, rewards: Floats, n: int) -> float:
             looks += 1
             excess += rewards[later] - rewards[n]
     return rewards[n] + excess / looks
+
+
+@strict_kernel
+def refuse_unless_in_range(s: State, reward: float) -> None:
+    """For an `update` that is wrong outside [0, 1], where a subclass may have moved it."""
+    if not s._is_built_in and not 0 <= reward <= 1:
+        raise ValueError(
+            "A kernel hands its parent's `update` a reward outside [0, 1], which that policy "
+            "cannot learn from: rescale the reward."
+        )
 
 
 @strict_kernel  # or a factor of 1/y would become a division for each arm

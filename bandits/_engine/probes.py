@@ -24,6 +24,14 @@ def reads_its_q(learner: Learner, seen: list[int]) -> bool:
     )
 
 
+def reads_every_q(learner: Learner, seen: list[int]) -> bool:
+    """Whether it also depends on the q of arms that were not seen, as a bonus does."""
+    as_it_is = _learnt(learner, seen, 0.5, 0.5)
+    with _undone(learner):
+        learner._r.q[:] /= 3
+        return _learnt(learner, seen, 0.5, 0.5) != as_it_is
+
+
 def reads_a_kept_q(learner: Learner, seen: list[int]) -> bool:
     """Whether it depends on a copy of q or 1/q in the state, which no option can reach.
 

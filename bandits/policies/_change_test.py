@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.numerics import State, fill, kernel
+from .._engine.numerics import State, fill, kernel, refuse_unless_in_range
 from ._divergence import kl
 
 PRIVATE = ("resolution", "looks", "levels", "split_n", "split_sum", "as_left")
@@ -44,6 +44,7 @@ def setup(arms: int, threshold: float, resolution: int) -> dict[str, Any]:
 @kernel
 def add(s: State, arm: int, reward: float) -> None:
     """Take in a reading, and keep the split that stands just before it."""
+    refuse_unless_in_range(s, reward)
     _notice_restart(s, arm)
     odd, level = s.looks[arm], 0
     if odd:

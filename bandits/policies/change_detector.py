@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from math import sqrt
 from typing import Any
 
-from .._engine.numerics import Floats, Ints, State, reading
+from .._engine.numerics import Floats, Ints, State, is_first_look, reading
 from . import _change_test
 from ._base import Decoupled
 from ._change_test import add, best_split, forget
@@ -58,9 +58,9 @@ class ChangeDetector(Decoupled):
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         for n, arm in enumerate(seen):
-            reward = reading(seen, rewards, n)
-            if reward < 0:  # a repeat
+            if not is_first_look(seen, n):
                 continue
+            reward = reading(seen, rewards, n)
             add(s, arm, reward)
             split = best_split(s, arm, 1 / sqrt(t))
             if split >= 0:

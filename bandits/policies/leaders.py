@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._engine.draws import uniform
-from .._engine.numerics import Floats, Ints, State, Stream, fill, reading
+from .._engine.numerics import Floats, Ints, State, Stream, fill, is_first_look, reading
 from .._engine.simplex import follow
 from ._base import Decoupled, Policy
 
@@ -57,8 +57,8 @@ class _Leader(Decoupled):
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         for n, arm in enumerate(seen):
-            reward = reading(seen, rewards, n)
-            if reward >= 0:
+            if is_first_look(seen, n):
+                reward = reading(seen, rewards, n)
                 s.sum[arm] = s.discount * s.sum[arm] + reward
                 s.visits[arm] = s.discount * s.visits[arm] + 1
                 s.mean[arm] = s.sum[arm] / s.visits[arm]

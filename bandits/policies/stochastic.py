@@ -9,7 +9,16 @@ import numpy as np
 from .._engine.binding import Binding
 from .._engine.draws import beta, uniform, uniform_at
 from .._engine.jit import bits
-from .._engine.numerics import Floats, Ints, State, Stream, copy, reading, total
+from .._engine.numerics import (
+    Floats,
+    Ints,
+    State,
+    Stream,
+    copy,
+    is_first_look,
+    reading,
+    total,
+)
 from .._engine.overrides import is_overridden
 from .._engine.simplex import follow
 from ._base import Policy
@@ -71,11 +80,12 @@ class ThompsonSampling(Policy):
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         for n, j in enumerate(seen):
+            if not is_first_look(seen, n):
+                continue
             reward = reading(seen, rewards, n)
-            if reward >= 0:
-                success = s.coin[0] < reward
-                s.a[j] += success
-                s.b[j] += 1 - success
+            success = s.coin[0] < reward
+            s.a[j] += success
+            s.b[j] += 1 - success
             if 0 < reward < 1:  # it has used the coin, and another reading may follow
                 if s.coin[0] == 0:
                     raise ValueError(_NO_COIN)
@@ -116,7 +126,7 @@ class UCB(Policy):
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         for n, j in enumerate(seen):
-            reward = reading(seen, rewards, n)
-            if reward >= 0:
+            if is_first_look(seen, n):
+                reward = reading(seen, rewards, n)
                 s.n[j] += 1
                 s.mean[j] += (reward - s.mean[j]) / s.n[j]

@@ -7,7 +7,17 @@ from typing import Any
 import numpy as np
 
 from .._checks import Checked
-from .._engine.numerics import Floats, Ints, State, Stream, copy, fill, kernel, reading
+from .._engine.numerics import (
+    Floats,
+    Ints,
+    State,
+    Stream,
+    copy,
+    fill,
+    is_first_look,
+    kernel,
+    reading,
+)
 from .._engine.simplex import follow
 from . import _change_test
 from ._base import Policy, known
@@ -74,9 +84,9 @@ class SlidingWindowUCB(Policy, Checked):
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         for n, arm in enumerate(seen):
-            reward = reading(seen, rewards, n)
-            if reward < 0:  # a repeat
+            if not is_first_look(seen, n):
                 continue
+            reward = reading(seen, rewards, n)
             place = s.readings[0] % s.kept_arm.size
             if s.readings[0] >= s.kept_arm.size:  # the oldest reading leaves
                 _count(s, s.kept_arm[place], -1, s.kept_reward[place])
@@ -167,9 +177,9 @@ class GLRklUCB(Policy, Checked):
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         for n, arm in enumerate(seen):
-            reward = reading(seen, rewards, n)
-            if reward < 0:  # a repeat
+            if not is_first_look(seen, n):
                 continue
+            reward = reading(seen, rewards, n)
             add(s, arm, reward)
             if best_split(s, arm, s.delta) < 0:
                 continue

@@ -13,9 +13,11 @@ from .._engine.numerics import (
     Stream,
     copy,
     fill,
+    is_first_look,
     kernel,
     largest,
     reading,
+    refuse_unless_in_range,
 )
 from .._engine.simplex import normalise
 from ._base import Decoupled
@@ -129,6 +131,7 @@ class Tracker(Decoupled):
         """Settle the bets and pay the income. Then move the attention and the tips."""
         fill(s.r, 0.0)
         for B, g in zip(seen, rewards):
+            refuse_unless_in_range(s, g)
             weighted, p_B = (g - 0.5) / q[B], s.p[B]
             for e in range(s.tip.size):
                 s.r[e] += weighted * ((s.tip[e] == B) - p_B)
@@ -140,9 +143,8 @@ class Tracker(Decoupled):
                 s.w[j, e] = (1 - tax) * s.w[j, e] * (1 + bet * s.r[e]) + income
         _attend(s.p, s.a)
         for n in range(seen.size):
-            g = reading(seen, rewards, n)
-            if g >= 0:  # an arm seen twice counts once
-                _revise_tips(s, seen[n], g)
+            if is_first_look(seen, n):
+                _revise_tips(s, seen[n], reading(seen, rewards, n))
 
 
 @kernel

@@ -43,6 +43,8 @@ def test_a_helpers_declared_signature_is_kept(checks):
         (lambda n: 1 / int(math.exp(50 * n)), "has passed"),
         (lambda n: int(np.uint8(n)) - int(np.uint8(3)), "unsigned"),
         (lambda n: -int(np.uint8(n)), "unsigned"),
+        (lambda n: np.clip(np.arange(n), 0.1, 0.9)[1], "clips an array of whole"),
+        (lambda n: (np.arange(n) > 0).clip(0.1, 0.9)[1], "clips an array of whole"),
         (lambda n: 1 % (n - 2), "by 0"),
         (lambda n: 1 // (n - 2), "by 0"),
     ],
@@ -52,13 +54,33 @@ def test_what_python_would_not_give_is_refused(helper, message):
         first_mean(helper)
 
 
-def test_arithmetic_in_place_reads_the_old_values():
+@pytest.mark.parametrize("checks", [True, False])
+def test_arithmetic_in_place_reads_the_old_values(checks):
     def centred(n):
         table = np.array([[0.25, 0.25], [0.75, 0.5]])
         table -= table[0]
         return table[1, 0]
 
-    assert first_mean(centred) == centred(2) == 0.5
+    class Centred(environments.Bernoulli):
+        """It makes no new array, so without checks it is first compiled as ours are."""
+
+        checked = checks
+
+        def setup(self, horizon, rng):
+            return {"rows": np.array([[0.25, 0.25], [0.75, 0.5]])}
+
+        @staticmethod
+        def fill_means(s, t, mean, rng):
+            rows = s.rows
+            rows -= rows[0]
+            mean[0] = rows[1, 0]
+
+    assert first_mean(centred, checks) == centred(2) == 0.5
+    assert Centred([0, 0]).sample(1, expected=True)[0, 0] == 0.5
+
+
+def test_whole_numbers_may_be_clipped_to_whole_numbers():
+    assert first_mean(lambda n: 1 / np.clip(np.arange(n), 2, 3)[0]) == 0.5
 
 
 def test_one_reading_has_no_variance():

@@ -147,6 +147,22 @@ def test_a_logs_chance_weighs_the_reward_and_not_the_bonus(policy):
     np.testing.assert_allclose(after(0.04, 0.01), after(1.0, 0.25))
 
 
+@pytest.mark.parametrize("bonus", [0, 1])
+def test_an_own_update_takes_a_logs_chance_only_without_a_bonus(bonus):
+    class Same(policies.DecoupledExp3):
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            policies.DecoupledExp3.update(s, t, seen, rewards, q)
+
+    mine, ours = (cls(bonus=bonus).start(4, 10_000) for cls in (Same, *Same.__bases__))
+    if bonus:
+        with pytest.raises(ValueError, match="uses the q of every arm"):
+            mine.observe(0, 0.5, probability=0.01)
+    for learner in mine, ours:
+        learner.observe(0, 0.5, probability=0.25 if bonus else 0.01)
+    np.testing.assert_allclose(mine.p, ours.p)
+
+
 def test_a_setup_cannot_give_each_point_its_own_number_of_queries():
     class Half(policies.Policy):
         def setup(self, arms, horizon):

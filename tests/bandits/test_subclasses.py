@@ -104,3 +104,39 @@ def test_a_learner_does_not_resume_with_other_constants(name, tmp_path):
     constants[name] = {"eta": 0.1, "advice": advice[::-1]}[name]
     with pytest.raises(ValueError, match=f"`setup` now gives another '{name}'"):
         load_learner(tmp_path / "saved", Knob())
+
+
+def with_cost(parent, *arguments):
+    class Costly(parent):
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            parent.update(s, t, seen, rewards - 0.5, q)
+
+    return Costly(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("parent", "arguments"),
+    [
+        (policies.UCB, ()),
+        (policies.FollowTheLeader, ()),
+        (policies.GreedyRoundRobin, ()),
+        (policies.TopTwo, ()),
+        (policies.SlidingWindowUCB, (50,)),
+    ],
+)
+def test_a_cost_on_every_arm_changes_no_play_of_a_learner_that_averages(parent, arguments):
+    both = {"ours": parent(*arguments), "mine": with_cost(parent, *arguments)}
+    world = environments.Table(np.tile([0.125, 0.375, 0.25], (200, 1)))
+    runs = simulate(both, world, replicates=1, checkpoints=[100, 200], record="played")
+    ours, mine = runs.played.diff("round").squeeze()
+    assert mine.argmax("arm") == 1
+    np.testing.assert_allclose(mine, ours, atol=3)
+
+
+@pytest.mark.parametrize(
+    "parent", [policies.ChangeDetector, policies.GLRklUCB, policies.Tracker]
+)
+def test_a_parent_that_needs_rewards_in_range_refuses_others(parent):
+    with pytest.raises(ValueError, match="outside .0, 1."):
+        simulate(with_cost(parent), environments.Bernoulli([0.2, 0.8]), 100, 1)
