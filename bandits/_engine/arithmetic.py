@@ -128,7 +128,7 @@ def guarding_compiler() -> Any:
                 item = target.dtype if isinstance(target, types.List) else None
                 is_whole = isinstance(item, (types.Integer, types.Boolean))
                 if is_whole and _holds(value, types.Float):
-                    raise errors.TypingError(_WHOLE_LIST)
+                    raise errors.TypingError(_WHOLE_LIST, self.loc)
             return super().lower_inst(step)
 
         def lower_binop(self, result: Any, expression: Any, operation: Any) -> Any:
@@ -157,7 +157,7 @@ def guarding_compiler() -> Any:
         def check_exponent(self, y: Any) -> None:
             is_negated = isinstance(y, tuple) and y[0] is operator.neg
             if is_negated or (isinstance(y, ir.Const) and y.value < 0):
-                raise errors.TypingError(_NEGATIVE_POWER)
+                raise errors.TypingError(_NEGATIVE_POWER, self.loc)
             if isinstance(y, ir.Var) and isinstance(self.typeof(y.name), types.Integer):
                 two = self.context.get_constant(types.int64, 2)
                 values = two, self._cast_var(y, types.int64)
@@ -171,7 +171,7 @@ def guarding_compiler() -> Any:
             if function in clips and _holds(result, (types.Integer, types.Boolean)):
                 given = (self.typeof(x.name) for x in expression.list_vars())
                 if any(_holds(kind, types.Float) for kind in given):
-                    raise errors.TypingError(_WHOLE_CLIP)
+                    raise errors.TypingError(_WHOLE_CLIP, self.loc)
             return super().lower_call(result, expression)
 
     return compiler_with(Lower)
