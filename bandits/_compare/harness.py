@@ -176,7 +176,8 @@ def regrets(
 
 def _measure(world: Environment) -> str:
     """The result of `simulate` that the regime is scored by."""
-    if getattr(world, "adversarial", isinstance(world, LeaderTrap)):
+    is_adversarial = getattr(world, "adversarial", isinstance(world, LeaderTrap))
+    if _checks.flag(f"{type(world).__name__}.adversarial", is_adversarial):
         return "pseudo_regret"
     has_own_means = any(is_overridden(world, x) for x in ("setup", "fill_means", "react"))
     if isinstance(world, Corrupted) and not has_own_means:

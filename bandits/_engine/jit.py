@@ -5,7 +5,7 @@ All that is declared here is plain Python too, which is what ``NUMBA_DISABLE_JIT
 
 import itertools
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from functools import cache
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -27,7 +27,9 @@ from .origin import is_foreign
 _OURS: Any = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _INNER: Any = _OURS | {"no_cpython_wrapper": True, "forceinline": True}
 # What LLVM may assume, so that it can put sums over arms in vector registers.
-_FAST_MATH = frozenset({"reassoc", "arcp", "contract", "nsz", "nnan"})
+USERS_MATH = frozenset({"reassoc", "arcp", "nsz", "nnan"})
+# Ours may fuse a multiply and an add too. That can turn x² − x·x into a negative number.
+_FAST_MATH = USERS_MATH | {"contract"}
 
 # The only numba releases whose private methods our two compilers are known to fit.
 _KNOWN_NUMBA = (0, 61) <= numba.version_info.short <= (0, 68)
@@ -74,7 +76,7 @@ def _deferring_compiler() -> Any:
     return DeferringCompiler
 
 
-def _declare(function: Any, fast_math: frozenset[str]) -> Any:
+def _declare(function: Any, fast_math: Set[str]) -> Any:
     if function not in _declared:
         _declared.add(function)
         how = {"fastmath": set(fast_math), "pipeline_class": _deferring_compiler()}
@@ -82,9 +84,9 @@ def _declare(function: Any, fast_math: frozenset[str]) -> Any:
     return function
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], fastmath: Set[str] = _FAST_MATH) -> Any:
     """Let compiled code call `function`, with its sums over arms in vector registers."""
-    return _declare(function, _FAST_MATH)
+    return _declare(function, fastmath)
 
 
 def strict_kernel(function: Callable[..., Any]) -> Any:
@@ -133,8 +135,7 @@ def _with_options(function: Callable[..., Any], options: dict[str, Any]) -> Any:
 def guarded(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a user's function, so that a bad index or a whole number's overflow raises.
 
-    It rounds as Python does. A fused multiply-add would turn x² − x·x into a small number
-    of either sign.
+    It rounds as Python does.
     """
     pipeline = guarding_compiler() if _KNOWN_NUMBA else compiler.Compiler
     guards = {"boundscheck": True, "pipeline_class": pipeline}

@@ -58,7 +58,6 @@ class Learner:
         self._built_in = identity.is_ours(type(policy))
         self._own_update = is_overridden(policy, "update")
         self._has_read_q = False
-        self._has_weighed_a_log = False
         self._constants = {} if self._built_in else _constants(initial)
         self._s = s = state.pack(binding.values, binding.settable)
         self._r = r = state.for_policy(policy, self.arms, self.seed, 0)
@@ -283,13 +282,12 @@ class Learner:
                 f"probability={chances} would have no effect, since {cls}.update uses a "
                 "copy of q from its state: divide by its argument `q`."
             )
-        if not self._has_weighed_a_log and probes.reads_every_q(self, seen):
+        if probes.reads_every_q(self, seen):
             raise ValueError(
                 f"probability={chances} is not this learner's own q, and {cls}.update uses "
                 "the q of every arm, as a bonus does. One arm would get the wrong share: "
                 "give only readings that `choose` asks for, or drop the bonus."
             )
-        self._has_weighed_a_log = True
 
     def _end_round(self, action: int) -> None:
         if self.round - 1 == self.horizon:

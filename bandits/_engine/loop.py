@@ -42,7 +42,7 @@ def act(s: State, r: State, t: int, steps: int) -> int:
     if steps & PREPARE:
         r.rng[0] = scramble(r.key[0], t)
         distributions(s, t, r.p, r.q, r.rng)
-        if CHECKED and r.sees_all:
+        if r.sees_all:
             fill(r.q, 1 / r.q.size)
         if CHECKED and not accept(r.p, 1e-6):
             return BAD_P

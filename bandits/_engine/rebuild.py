@@ -62,6 +62,8 @@ class Rebuilder:
             self._copies[function] = self._declare(copy, **options)
         elif jit.declared_types(kernel):
             raise TypingError("only `jit.allocating` can keep a declared signature")
+        elif identity.is_foreign(function) and self._declare is not jit.guarded:
+            self._copies[function] = self._declare(copy, fastmath=set(jit.USERS_MATH))
         else:
             self._copies[function] = self._declare(copy)
 

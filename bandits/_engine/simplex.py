@@ -11,7 +11,7 @@ _NO_SCORE = (
     "for a parameter of a posterior that is not positive."
 )
 _NOT_A_NUMBER = (
-    "A kernel has put NaN or +inf among the weights' exponents: look for 0/0, a division "
+    "A kernel has made a reward or a weight's exponent NaN or +inf: look for 0/0, a division "
     "by 0 (such as a bonus over a q of 0), or the root or logarithm of a negative number."
 )
 

@@ -38,12 +38,14 @@ def kernels(owner: Any) -> str:
 def refuse_unsteady(point: list[Experiment], replicates: int) -> None:
     """Call it once all is planned, since making a later point may alter an earlier one."""
     first = point[0]
+
+    def key(replicate: int) -> str:
+        _refuse_if_edited(first.environment, first.first_kernels[1])  # by the last `setup`
+        return _key(first.environment, first.horizon, first.seed, replicate)
+
     if first.first_world:
-        given = first.environment, first.horizon, first.seed
-        others = range(1, min(replicates, _TRIED))
-        repeats = all(_key(*given, n) == _key(*given, n) for n in others)
-        _refuse_if_edited(first.environment, first.first_kernels[1])
-        if not repeats or _key(*given, 0) != first.first_world:
+        repeats = all(key(n) == key(n) for n in range(1, min(replicates, _TRIED)))
+        if not repeats or key(0) != first.first_world:
             raise _refusal(first.environment)
     for experiment in point:
         _refuse_if_edited(experiment.policy, experiment.first_kernels[0])
@@ -62,7 +64,8 @@ def _refuse_if_edited(owner: Any, planned: str) -> None:
 def refuse_idle_shuffle(environment: Any, horizon: int, seed: int) -> None:
     """The parent shuffles its own table, which a subclass's kernels may never read."""
     has_option = hasattr(library_base(environment), "shuffle") and environment.shuffle
-    if not (has_option and is_overridden(environment, "setup")):
+    is_exposed = any(is_overridden(environment, name) for name in ("setup", "fill_means"))
+    if not (has_option and is_exposed):
         return
     twin = copy.copy(environment)
     _checks.assign(twin, shuffle=False)

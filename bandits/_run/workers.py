@@ -9,10 +9,10 @@ import threading
 import time
 import uuid
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -66,14 +66,17 @@ def run(jobs: list[Job], executor: Any, finish: Callable[[Job, Results], None]) 
     caller = identity.CORE, os.getpid(), str(stop_file)
     ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
     pending: dict[Any, Job] = {}
-    # An environment travels apart, since several experiments may share its large table.
-    bare = {each: replace(each, environment=None) for each in dict(jobs)}
+    # The experiments in one environment travel in one pickle, which then holds its large
+    # table once, and keeps whole a global that it shares with a plain learner.
+    groups: dict[int, list[Experiment]] = defaultdict(list)
+    for experiment in dict(jobs):
+        groups[id(experiment.environment)].append(experiment)
     with _sharing(executor) as share:
         try:
             for experiment, batch in jobs:
-                parts = share(bare[experiment]), share(experiment.environment)
-                world = _world_key(experiment, batch)
-                future = _submit(executor, _work, *caller, batch, world, *parts)
+                group = groups[id(experiment.environment)]
+                task = group.index(experiment), batch, _world_key(experiment, batch)
+                future = _submit(executor, _work, *caller, *task, share(group))
                 pending[future] = experiment, batch
                 future.add_done_callback(ended.put)
             while pending:
@@ -149,7 +152,13 @@ def _world_key(experiment: Experiment, batch: range) -> str:
 
 
 def _work(
-    core: str, caller: int, stop_file: str, batch: range, world: str, *parts: Parcel
+    core: str,
+    caller: int,
+    stop_file: str,
+    place: int,
+    batch: range,
+    world: str,
+    group: Parcel,
 ) -> Results:
     if core != identity.CORE:
         raise ValueError(
@@ -165,13 +174,12 @@ def _work(
     parent = multiprocessing.parent_process()
     if parent and parent.pid == caller:
         _end_with(parent)
-    bare, environment = (_receive(*parcel) for parcel in parts)
-    experiment = replace(bare, environment=environment)
+    experiment = _receive(*group)[place]
     if _world_key(experiment, batch) != world:
         raise ValueError(
-            f"{type(environment).__name__}.setup returns another world on a worker than in "
-            "this process: give the workers the same data files, draw only from `rng`, and "
-            "use `np.zeros` and not `np.empty`."
+            f"{type(experiment.environment).__name__}.setup returns another world on a "
+            "worker than in this process: give the workers the same data files, draw only "
+            "from `rng`, and use `np.zeros` and not `np.empty`."
         )
     made_on: Any = identity.machine()
     return experiment.run(batch, report) | {MACHINE: made_on}

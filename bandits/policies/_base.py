@@ -98,8 +98,9 @@ class Policy(Owner):
 
         ``q[j]`` is how many times arm j was expected to appear in `seen`: the query
         distribution itself with one query, c·q with c queries, plus p if the played arm
-        is seen too. So the sum of ``reward / q[arm]`` is unbiased in every case. An arm
-        that appears twice shows one reward twice: to average rewards, count it once.
+        is seen too. So the sum of ``reward / q[arm]`` is unbiased in every case. Divide by
+        this argument: `query=` and `probability=` change no number that you keep in `s`.
+        An arm that appears twice shows one reward twice: to average rewards, count it once.
         A live learner may call it twice with one t, for a late reading, or not at all, on
         `skip`. So put what must happen once a round, such as a restart, in `distributions`.
         """

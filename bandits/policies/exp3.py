@@ -150,6 +150,7 @@ class Exp3S(_Coupled):
 
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
+        refuse_nan(s, rewards)
         for j, g in zip(seen, rewards):
             s.w[j] *= exp(s.eta * s.reward_scale * g / q[j])
         for j in range(q.size):
@@ -214,6 +215,7 @@ class Exp3OnLosses(Policy, _checks.Checked):
 
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
+        refuse_nan(s, rewards)
         for j, g in zip(seen, rewards):
             s.w[j] *= exp(-s.eta * (1 - g) / q[j])
         for j in range(q.size):

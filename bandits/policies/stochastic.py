@@ -20,7 +20,7 @@ from .._engine.numerics import (
     total,
 )
 from .._engine.overrides import is_overridden
-from .._engine.simplex import follow
+from .._engine.simplex import follow, refuse_nan
 from ._base import Policy
 
 _NO_COIN = (
@@ -79,6 +79,7 @@ class ThompsonSampling(Policy):
 
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
+        refuse_nan(s, rewards)
         for n, j in enumerate(seen):
             if not is_first_look(seen, n):
                 continue

@@ -192,7 +192,8 @@ def test_a_file_that_only_a_later_replicate_reads_is_never_stale(tmp_path, compu
 
 
 @pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
-def test_a_killed_run_resumes_with_the_same_bits(tmp_path, computed):
+def test_a_killed_run_resumes_with_the_same_bits(tmp_path, computed, monkeypatch):
+    monkeypatch.setattr(jit, "users_overloads", list)  # other tests' would change the key
     expected = simulate(POLICY, ARMS, LONG, 12)
     computed.clear()
     process = subprocess.Popen([sys.executable, "-c", SCRIPT, tmp_path])

@@ -83,13 +83,14 @@ def test_whole_numbers_may_be_clipped_to_whole_numbers():
     assert first_mean(lambda n: 1 / np.clip(np.arange(n), 2, 3)[0]) == 0.5
 
 
-def test_one_reading_has_no_variance():
+@pytest.mark.parametrize("checks", [True, False])
+def test_one_reading_has_no_variance(checks):
     def has_none(n):
         x = n / 7
         mean, square = np.full(1, x), np.full(1, x * x)
         return square[0] / (n - 1) - mean[0] * mean[0] == 0
 
-    assert first_mean(has_none) == 1
+    assert first_mean(has_none, checks) == 1
 
 
 def test_an_overload_takes_the_place_of_its_stub():

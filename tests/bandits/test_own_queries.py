@@ -163,6 +163,19 @@ def test_an_own_update_takes_a_logs_chance_only_without_a_bonus(bonus):
     np.testing.assert_allclose(mine.p, ours.p)
 
 
+def test_a_bonus_that_starts_at_0_is_found_when_it_comes():
+    class Growing(policies.DecoupledExp3):
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            s.log_w[:] += s.eta * np.log(t) / q
+            s.log_w[seen[0]] += s.eta * rewards[0] / q[seen[0]]
+
+    learner = Growing().start(4, 10_000)
+    learner.observe(0, 0.5, probability=0.01)
+    with pytest.raises(ValueError, match="uses the q of every arm"):
+        learner.observe(0, 0.5, probability=0.01)
+
+
 def test_a_setup_cannot_give_each_point_its_own_number_of_queries():
     class Half(policies.Policy):
         def setup(self, arms, horizon):

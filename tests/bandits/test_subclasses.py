@@ -140,3 +140,51 @@ def test_a_cost_on_every_arm_changes_no_play_of_a_learner_that_averages(parent, 
 def test_a_parent_that_needs_rewards_in_range_refuses_others(parent):
     with pytest.raises(ValueError, match="outside .0, 1."):
         simulate(with_cost(parent), environments.Bernoulli([0.2, 0.8]), 100, 1)
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        policies.AdaptiveTsallisINF(),
+        policies.DecoupledExp3(),
+        policies.DecoupledExp3S(2),
+        policies.Exp3(),
+        policies.Exp3OnLosses(),
+        policies.Exp3P(),
+        policies.Exp3S(2),
+        policies.FollowTheLeader(),
+        policies.GreedyRoundRobin(),
+        policies.Hedge(),
+        policies.INF(),
+        policies.PerturbedLeader(),
+        policies.SlidingWindowUCB(50),
+        policies.ThompsonSampling(),
+        policies.TopTwo(),
+        policies.TsallisINF(),
+        policies.UCB(),
+        Tsallis(),
+    ],
+    ids=lambda policy: type(policy).__name__,
+)
+def test_no_parent_learns_from_a_nan(policy):
+    parent = type(policy)
+
+    class Rescaling(parent):
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            parent.update(s, t, seen, rewards / rewards.max(), q)
+
+    with pytest.raises(ValueError, match="NaN|nan"):
+        simulate(Rescaling(**vars(policy)), environments.Bernoulli([0, 0]), 1000, 1)
+
+
+def test_a_policy_that_sees_every_arm_is_the_same_without_checks():
+    class Informed(policies.Exp3):
+        coupled = False
+        queries = "all"
+
+    class Trusted(Informed):
+        checked = False
+
+    runs = simulate([Informed(), Trusted()], ARMS, 1000, 1)
+    np.testing.assert_allclose(*runs.pseudo_regret, rtol=1e-9)

@@ -293,3 +293,112 @@ def test_each_point_sets_up_its_policy_before_the_next_is_made(tmp_path):
 
     runs = sweep(learner, Bernoulli([1, 0]), {"share": [0.25, 0.5]}, 8, 2)
     assert runs.pseudo_regret.squeeze().values.tolist() == [[2, 2], [4, 4]]
+
+
+class Stubborn:
+    arm = 0
+
+    def start(self, arms, horizon, seed):
+        return self
+
+    def choose(self):
+        return self.arm, 0
+
+    def observe(self, query, reward):
+        pass
+
+
+def speaking_through_its_class(best):
+    class Speaking(environments.Environment):
+        arms = 2
+
+        def setup(self, horizon, rng):
+            Speaking.best = best(horizon, rng)
+            return {}
+
+        @staticmethod
+        def fill_means(s, t, mean, rng):
+            mean[:] = np.arange(2) == Speaking.best
+
+    return Speaking()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_nor_can_a_worlds_setup_speak_so_for_each_point_or_each_replicate(seed):
+    by_point = speaking_through_its_class(lambda horizon, rng: horizon % 2)
+    with pytest.raises(ValueError, match="all would use its last value"):
+        sweep(BLIND, by_point, {"horizon": [10, 11]}, seed=seed)
+    by_replicate = speaking_through_its_class(lambda horizon, rng: int(rng.integers(2)))
+    with pytest.raises(ValueError, match="all would use its last value"):
+        simulate(BLIND, by_replicate, 10, seed=seed)
+
+
+def test_a_sweep_cannot_alter_a_learner_of_a_point_before_the_last():
+    ready = {"a": Stubborn(), "b": Stubborn()}
+
+    def altered(best, name):
+        ready[name].arm = best
+        return ready[name]
+
+    grid = {"best": [0, 1], "name": ["a", "b"]}
+    with pytest.raises(ValueError, match="changed an earlier point's object"):
+        sweep(altered, Bernoulli([1, 0]), grid, 10, 1)
+    runs = sweep(lambda best, name: ready[name], Bernoulli([1, 0]), grid, 10, 1)
+    assert runs.reward.sel(name="b").values.ravel().tolist() == [10, 10]
+
+
+def test_a_sweep_cannot_alter_what_a_constructor_in_start_reads():
+    settings = {}
+
+    class Run(Stubborn):
+        def __init__(self):
+            self.arm = settings["arm"]
+
+    class Starting:
+        def start(self, arms, horizon, seed):
+            return Run()
+
+    def altered(best):
+        settings["arm"] = best
+        return Starting()
+
+    with pytest.raises(ValueError, match="changed an earlier point's object"):
+        sweep(altered, Bernoulli([1, 0]), {"best": [0, 1]}, 10, 1)
+
+
+def test_a_world_may_tell_a_plain_learner_its_best_arm_on_a_worker_too():
+    truth = {}
+
+    class Telling(Bernoulli):
+        def setup(self, horizon, rng):
+            values = super().setup(horizon, rng)
+            truth["best"] = values["table"].argmax()
+            return values
+
+    class Told(Stubborn):
+        def start(self, arms, horizon, seed):
+            self.arm = truth["best"]
+            return self
+
+    both = {"blind": BLIND, "told": Told()}
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        runs = simulate(both, Telling([1, 0, 0], shuffle=True), 10, 8, executor=pool)
+    assert not runs.pseudo_regret.sel(policy="told").any()
+
+
+def test_a_shuffle_that_own_means_pass_by_is_refused():
+    class Fixed(Bernoulli):
+        @staticmethod
+        def fill_means(s, t, mean, rng):
+            mean[0], mean[1] = 1, 0
+
+    with pytest.raises(ValueError, match="shuffle=True has no effect"):
+        simulate(BLIND, Fixed([1, 0], shuffle=True), 10)
+
+
+def test_a_number_named_adversarial_does_not_choose_the_measure():
+    class Partly(Bernoulli):
+        adversarial = 0.1
+
+    with pytest.raises(ValueError, match="Partly.adversarial"):
+        bandits.compare({"blind": BLIND}, {"partly": Partly([1, 0])}, 10)

@@ -116,7 +116,7 @@ def test_a_spawned_process(pool, expected):
 def test_what_cannot_be_sent_is_named(pool):
     policy = NOTEBOOK["Turns"]()
     policy.lock = threading.Lock()
-    with pytest.raises(ValueError, match="^Policy 'mine' cannot be pickled for a worker"):
+    with pytest.raises(ValueError, match="Policy 'mine'. cannot be pickled for a worker"):
         simulate({"mine": policy}, ARMS, 10, executor=pool)
 
 
@@ -310,4 +310,4 @@ def test_a_worker_that_reads_other_data_refuses(pool, monkeypatch):
 
 def test_a_worker_with_other_code_refuses():
     with pytest.raises(ValueError, match="another version"):
-        _workers._work("other", *[None] * 4)
+        _workers._work("other", *[None] * 6)
