@@ -101,9 +101,15 @@ def reading(seen: Ints, rewards: Floats, n: int) -> float:
 
 
 @strict_kernel
+def is_users(s: State) -> bool:
+    """Whether the policy's class is a user's. It is known when compiling, so it is free."""
+    return hasattr(s, "_is_users")
+
+
+@strict_kernel
 def refuse_unless_in_range(s: State, reward: float) -> None:
     """For an `update` that is wrong outside [0, 1], where a subclass may have moved it."""
-    if not s._is_built_in and not 0 <= reward <= 1:
+    if is_users(s) and not 0 <= reward <= 1:
         raise ValueError(
             "A kernel hands its parent's `update` a reward outside [0, 1], which that policy "
             "cannot learn from: rescale the reward."

@@ -3,7 +3,7 @@
 from math import inf
 
 from .jit import kernel, strict_kernel
-from .numerics import Floats, State, copy, exp, largest, scale, total
+from .numerics import Floats, State, copy, exp, is_users, largest, scale, total
 
 _LIGHTEST, _HEAVIEST = 0.5, 1e10  # with Σw in this range, w/Σw cannot underflow
 _NO_SCORE = (
@@ -23,7 +23,7 @@ def normalise(x: Floats) -> None:
 
 @strict_kernel
 def _refuse_nan_scores(s: State, score: Floats) -> None:
-    if not s._is_built_in:
+    if is_users(s):
         for x in score:
             if x != x:
                 raise ValueError(_NO_SCORE)
@@ -42,7 +42,7 @@ def follow(s: State, score: Floats, p: Floats) -> None:
 @strict_kernel
 def refuse_nan(s: State, exponents: Floats) -> None:
     """Our `exp` clamps its argument, and so would turn a user's NaN into a weight."""
-    if not s._is_built_in:
+    if is_users(s):
         for x in exponents:
             if not x < inf:
                 raise ValueError(_NOT_A_NUMBER)
@@ -76,7 +76,7 @@ def weights(s: State, room: Floats) -> tuple[Floats, float]:
     refuse_nan(s, s.log_w)
     W = _exponentiate(s.log_w, room)
     if not _LIGHTEST < W < _HEAVIEST:
-        shifted = s.log_w if s._is_built_in else room
+        shifted = room if is_users(s) else s.log_w
         copy(s.log_w, shifted)
         W = _recentre(shifted, room)
     return room, W
@@ -104,6 +104,6 @@ def sparse_weights(s: State, memo: Floats) -> tuple[Floats, float]:
     W = total(w)  # always summed here, so that the bits do not depend on the memo
     if not _LIGHTEST < W < _HEAVIEST:
         W = _recentre(known, w)
-        if s._is_built_in:
+        if not is_users(s):
             copy(known, log_w)
     return w, W

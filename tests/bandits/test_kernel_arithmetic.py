@@ -85,12 +85,15 @@ def test_whole_numbers_may_be_clipped_to_whole_numbers():
 
 @pytest.mark.parametrize("checks", [True, False])
 def test_one_reading_has_no_variance(checks):
-    def has_none(n):
-        x = n / 7
-        mean, square = np.full(1, x), np.full(1, x * x)
-        return square[0] / (n - 1) - mean[0] * mean[0] == 0
+    class Spread(environments.Bernoulli):
+        checked = checks
 
-    assert first_mean(has_none, checks) == 1
+        @staticmethod
+        def fill_means(s, t, mean, rng):
+            x, square = s.table[0, 0], s.table[0, 1]
+            mean[:] = abs(square - x * x)
+
+    assert not Spread([0.3, 0.3 * 0.3]).sample(1, expected=True).any()
 
 
 def test_an_overload_takes_the_place_of_its_stub():

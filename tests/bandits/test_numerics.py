@@ -48,7 +48,7 @@ def test_sparse_weights_are_right_however_many_weights_change(may_shift):
         arms = RNG.choice(5, RNG.choice([0, 1, 1, 2, 5]), replace=False)
         log_w[arms] += RNG.normal(size=arms.size) * RNG.choice([1, 1000])
         expected = special.softmax(log_w)
-        s = SimpleNamespace(log_w=log_w, _is_built_in=may_shift)
+        s = SimpleNamespace(log_w=log_w, **({} if may_shift else {"_is_users": True}))
         w, W = simplex.sparse_weights(s, memo)
         np.testing.assert_allclose(w / W, expected, rtol=1e-11, atol=1e-290)
 

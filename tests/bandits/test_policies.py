@@ -322,7 +322,7 @@ def test_the_listing_alone_is_the_algorithm(policy, first):
     scope = dict(vars(inspect.getmodule(policy)))
     exec(source(policy, first, "setup", "distributions", "update"), scope)
     assert scope[first](policy, K, T) == getattr(policy, first)(K, T)
-    s = SimpleNamespace(**scope["setup"](policy, K, T), _is_built_in=True)
+    s = SimpleNamespace(**scope["setup"](policy, K, T))
     learner = policy.start(K, T)
     p, q = np.zeros((2, K))
     for t, (arm, reward) in enumerate(SCRIPT, 1):
