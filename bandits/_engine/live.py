@@ -69,7 +69,9 @@ class Learner:
             stepping.step, None, 1, any_state, r, b, 1
         ).function
         changing = () if self._built_in else (s, r, b)
-        self._at_risk = [piece for each in changing for piece in state.memory(each)]
+        self._at_risk = state.memory(  # a header holds the settable numbers
+            x for each in changing for x in (*vars(each).values(), each._header)
+        )
         self._turn = threading.RLock()
         self._jump(1)
 

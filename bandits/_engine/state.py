@@ -4,7 +4,7 @@ import io
 import itertools
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -104,10 +104,9 @@ def pack(values: dict[str, Any], settable: tuple[str, ...] = ()) -> State:
     return Fields(fresh, settable=settable)
 
 
-def memory(s: State) -> list[memoryview]:
-    """All the bytes of a packed state that a kernel can change."""
-    arrays = filter(is_mutable, [*vars(s).values(), s._header])  # which has the numbers
-    return [array.reshape(-1).view(np.uint8).data for array in arrays]
+def memory(values: Iterable[Any]) -> list[memoryview]:
+    """The bytes of each writable array among the values of packed states."""
+    return [x.reshape(-1).view(np.uint8).data for x in values if is_mutable(x)]
 
 
 def put_back(pieces: list[memoryview], joined: bytes) -> None:
@@ -253,13 +252,13 @@ def recycler(
     """
     kept = {*_NO_ROOM, "strays"}  # short runs must pool their draws to show a wrong mean
     arrays = [x for name, x in vars(w).items() if name not in kept] + [*vars(r).values()]
-    blanks = [(array, array.copy()) for array in arrays if is_mutable(array)]
+    pieces = memory(arrays)
+    blank = b"".join(pieces)
     policy_keys = seeds.words(seed, batch, seeds.POLICY, 1)
     world_keys = seeds.words(seed, batch, seeds.WORLD, 3)
 
     def recycle(n: int, rows: dict[str, Any]) -> None:
-        for array, blank in blanks:
-            array[...] = blank
+        put_back(pieces, blank)
         r.key[:] = policy_keys[n]
         w.key[:], w.rng[:] = world_keys[n, :2], world_keys[n, 2:]
         for name in rows.keys() & _NO_ROOM:
