@@ -15,6 +15,7 @@ from numba.core import errors, ir
 from .assigned import AssignedLower
 from .lowering import InPlaceLower, compiler_with
 
+_WHOLE = types.Integer, types.Boolean
 _OVERFLOW = (
     "A whole number in a kernel has passed 2⁶³, the most that "
     "compiled code can hold: use floats, as in `float(t) ** 4`."
@@ -41,6 +42,11 @@ _BELOW_ZERO = (
 def _check_rounding(x: float) -> None:
     if not abs(x) < 2.0**63:
         raise ValueError(_OVERFLOW)
+
+
+def _check_bound(x: float) -> None:
+    if x != np.floor(x):
+        raise ValueError(_WHOLE_CLIP)
 
 
 def _check_difference(x: int, y: int) -> None:
@@ -124,11 +130,7 @@ def guarding_compiler() -> Any:
 
         def lower_inst(self, step: Any) -> Any:
             if isinstance(step, (ir.SetItem, ir.StaticSetItem)):
-                target, value = self.typeof(step.target.name), self.typeof(step.value.name)
-                item = target.dtype if isinstance(target, types.List) else None
-                is_whole = isinstance(item, (types.Integer, types.Boolean))
-                if is_whole and _holds(value, types.Float):
-                    raise errors.TypingError(_WHOLE_LIST, self.loc)
+                self.check_list(step.target, step.value)
             return super().lower_inst(step)
 
         def lower_binop(self, result: Any, expression: Any, operation: Any) -> Any:
@@ -138,6 +140,8 @@ def guarding_compiler() -> Any:
         def lower_expr(self, result: Any, expression: Any) -> Any:
             if expression.op == "unary":
                 self.check(result, expression.fn, [expression.value])
+            if expression.op == "inplace_binop":
+                self.check_list(expression.lhs, expression.rhs)
             if expression.op == "arrayexpr":
                 self.check_arrays(expression.expr)
             return super().lower_expr(result, expression)
@@ -165,13 +169,28 @@ def guarding_compiler() -> Any:
                     self.builder, _check_power, types.void(whole, whole), values
                 )
 
+        def check_bound(self, bound: Any) -> None:
+            kind = self.typeof(bound.name)
+            if isinstance(kind, types.Float):
+                value = self._cast_var(bound, real)
+                self.context.compile_internal(
+                    self.builder, _check_bound, types.void(real), [value]
+                )
+            elif _holds(kind, types.Float):
+                raise errors.TypingError(_WHOLE_CLIP, self.loc)
+
+        def check_list(self, target: Any, value: Any) -> None:
+            kind = self.typeof(target.name)
+            is_whole_list = isinstance(kind, types.List) and _holds(kind, _WHOLE)
+            if is_whole_list and _holds(self.typeof(value.name), types.Float):
+                raise errors.TypingError(_WHOLE_LIST, self.loc)
+
         def lower_call(self, result: Any, expression: Any) -> Any:
             function = getattr(self.typeof(expression.func.name), "typing_key", None)
             self.check(result, function, expression.args)
-            if function in clips and _holds(result, (types.Integer, types.Boolean)):
-                given = (self.typeof(x.name) for x in expression.list_vars())
-                if any(_holds(kind, types.Float) for kind in given):
-                    raise errors.TypingError(_WHOLE_CLIP, self.loc)
+            if function in clips and _holds(result, _WHOLE):
+                for bound in expression.list_vars():
+                    self.check_bound(bound)
             return super().lower_call(result, expression)
 
     return compiler_with(Lower)

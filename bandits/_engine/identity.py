@@ -5,6 +5,7 @@ import dataclasses
 import hashlib
 import platform
 import sys
+import threading
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ _PATTERNS = (
     "_run/independence.py",
     "_run/plain.py",
 )
+_parsing = threading.Lock()  # some releases of Python 3.11 cannot parse on two threads
 
 
 def _read(package: Path) -> tuple[bytes, ...]:
@@ -47,7 +49,8 @@ _SOURCES = _read(Path(__file__).parent.parent)
 @cache
 def _meaning(sources: tuple[bytes, ...]) -> str:
     """A hash of source files that ignores their docstrings, comments and layout."""
-    trees = [ast.parse(source) for source in sources]
+    with _parsing:
+        trees = [ast.parse(source) for source in sources]
     for tree in trees:
         _drop_docstrings(tree)
     text = "\0".join(map(ast.unparse, trees))

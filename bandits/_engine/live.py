@@ -163,7 +163,7 @@ class Learner:
             is_asked = seen == wanted or sorted(seen) == sorted(wanted)
             is_late = not is_asked and b.missing[seen].all()
             if is_late and not self._weighs(seen):
-                self._take(stepping.CATCH_UP)
+                self._catch_up()
             else:
                 self._end_round(stepping.OBSERVE)
 
@@ -290,6 +290,16 @@ class Learner:
                 "the q of every arm, as a bonus does. One arm would get the wrong share: "
                 "give only readings that `choose` asks for, or drop the bonus."
             )
+
+    def _catch_up(self) -> None:
+        """Take a late reading within this round, and let p and q show it if they may."""
+        self._take(stepping.CATCH_UP)
+        is_chosen = self._b.asked[0] == stepping.SEEN
+        if not (is_chosen or is_overridden(self.policy, "distributions")):
+            pieces = state.memory(vars(self._s).values())
+            learnt = b"".join(pieces)
+            self._take(stepping.PREPARE)
+            state.put_back(pieces, learnt)  # or each late reading would get the same coin
 
     def _end_round(self, action: int) -> None:
         if self.round - 1 == self.horizon:

@@ -36,6 +36,8 @@ def pickled(thing: Any, *others: Any) -> bytes:
     try:
         return bytes(cloudpickle.dumps((thing, *others)))
     except Exception as error:
+        for part in thing if isinstance(thing, list) else ():
+            pickled(part)  # so that the one at fault is named
         raise ValueError(
             f"{thing!r:.100} cannot be pickled for a worker ({error}): keep files, locks "
             "and connections out of its fields and its methods."
@@ -125,10 +127,7 @@ def _may_change_on_the_way(thing: Any) -> bool:
 def _is_a_users_plain_class(kind: type) -> bool:
     """Whether pickle carries its objects as their attributes, and nothing more."""
     recipes = {"__reduce__", "__reduce_ex__", "__getstate__", "__setstate__"}
-    return (
-        all(
-            origin.is_editable(cls) and recipes.isdisjoint(vars(cls))
-            for cls in kind.__mro__[:-1]
-        )
-        and kind is not object
+    return "__dict__" in dir(kind) and all(
+        origin.is_editable(cls) and recipes.isdisjoint(vars(cls))
+        for cls in kind.__mro__[:-1]
     )

@@ -103,7 +103,10 @@ class PlainExperiment(Experiment):
     overhead = 20_000
     _act = staticmethod(_relay)
     _binding = None
-    _has_own_setup = False
+
+    def set_up(self, replicates: int) -> "PlainExperiment":
+        """Keep the policy as it is now. Making a sweep's later points may alter it."""
+        return replace(self, policy=self._copy(0))
 
     def recordable(self) -> Any:
         learner = self._start(0, self._copy(0))

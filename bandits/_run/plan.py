@@ -123,7 +123,6 @@ def points(
     worlds: dict[Any, Any] = {}  # built once, so that a large table is sent once
     expected = None
     users: list[Any] = []  # the last point's objects that are not the library's
-    as_left: dict[int, str] = {}  # every point's, by id; their experiments keep them alive
     for values in itertools.product(*axes.values()):
         here = dict(zip(axes, values))
         is_constructor = _constructors(users)
@@ -135,9 +134,7 @@ def points(
         asked_horizon = here["horizon"] if "horizon" in here else _at(horizon, here)
         T = _horizon(asked_horizon, world)
         learners = _at(policies, here)
-        again = [x for x in (world, *_labelled(learners).values()) if id(x) in as_left]
-        is_altered = any(as_left[id(x)] != _own_key(x) for x in again)
-        if is_altered or keys.key(users, skip=is_constructor) != as_made:
+        if keys.key(users, skip=is_constructor) != as_made:
             raise ValueError(
                 f"Making the point {here} changed an earlier point's object, its class or a "
                 "global that it reads, so every point would run the last values: make a new "
@@ -155,7 +152,6 @@ def points(
         users = [world, *(experiment.policy for experiment in experiments)]
         users = [thing for thing in users if not identity.is_ours(type(thing))]
         yield experiments
-        as_left |= {id(x): _own_key(x) for x in users}  # their `setup` has now been called
 
 
 def _constructors(things: list[Any]) -> keys.Skip:
@@ -163,10 +159,6 @@ def _constructors(things: list[Any]) -> keys.Skip:
     made = {cls for part in keys.reached(things) for cls in type(part).__mro__}
     done = {id(vars(cls).get(x)) for cls in made for x in ("__init__", "__post_init__")}
     return lambda thing: inspect.isfunction(thing) and id(thing) in done
-
-
-def _own_key(thing: Any) -> str:
-    return keys.key(thing, skip=lambda part: isinstance(part, keys.CODE))
 
 
 def best_can_change(environment: Environment) -> bool:

@@ -9,10 +9,10 @@ import threading
 import time
 import uuid
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -66,17 +66,16 @@ def run(jobs: list[Job], executor: Any, finish: Callable[[Job, Results], None]) 
     caller = identity.CORE, os.getpid(), str(stop_file)
     ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
     pending: dict[Any, Job] = {}
-    # The experiments in one environment travel in one pickle, which then holds its large
-    # table once, and keeps whole a global that it shares with a plain learner.
-    groups: dict[int, list[Experiment]] = defaultdict(list)
-    for experiment in dict(jobs):
-        groups[id(experiment.environment)].append(experiment)
+    # All of a user's code travels in one pickle, since each would bring its own copy of the
+    # globals. The library's environments travel apart, since their tables may be large.
+    places = {experiment: n for n, experiment in enumerate(dict(jobs))}
+    together = [replace(x, environment=None) if _apart(x) else x for x in places]
     with _sharing(executor) as share:
         try:
             for experiment, batch in jobs:
-                group = groups[id(experiment.environment)]
-                task = group.index(experiment), batch, _world_key(experiment, batch)
-                future = _submit(executor, _work, *caller, *task, share(group))
+                task = places[experiment], batch, _world_key(experiment, batch)
+                parts = share(together), share(_apart(experiment))
+                future = _submit(executor, _work, *caller, *task, *parts)
                 pending[future] = experiment, batch
                 future.add_done_callback(ended.put)
             while pending:
@@ -90,6 +89,13 @@ def run(jobs: list[Job], executor: Any, finish: Callable[[Job, Results], None]) 
                 for future in pending:
                     future.cancel()
             raise
+
+
+def _apart(experiment: Experiment) -> Any:
+    """Its environment if that is the library's, and else None."""
+    return (
+        experiment.environment if identity.is_ours(type(experiment.environment)) else None
+    )
 
 
 @contextmanager
@@ -158,7 +164,7 @@ def _work(
     place: int,
     batch: range,
     world: str,
-    group: Parcel,
+    *parts: Parcel,
 ) -> Results:
     if core != identity.CORE:
         raise ValueError(
@@ -174,7 +180,8 @@ def _work(
     parent = multiprocessing.parent_process()
     if parent and parent.pid == caller:
         _end_with(parent)
-    experiment = _receive(*group)[place]
+    together, apart = (_receive(*parcel) for parcel in parts)
+    experiment = replace(together[place], environment=apart) if apart else together[place]
     if _world_key(experiment, batch) != world:
         raise ValueError(
             f"{type(experiment.environment).__name__}.setup returns another world on a "

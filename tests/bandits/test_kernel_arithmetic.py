@@ -80,7 +80,7 @@ def test_arithmetic_in_place_reads_the_old_values(checks):
 
 
 def test_whole_numbers_may_be_clipped_to_whole_numbers():
-    assert first_mean(lambda n: 1 / np.clip(np.arange(n), 2, 3)[0]) == 0.5
+    assert first_mean(lambda n: 1 / np.clip(np.arange(n), 2, np.inf)[0]) == 0.5
 
 
 @pytest.mark.parametrize("checks", [True, False])
@@ -110,8 +110,14 @@ def test_a_list_of_whole_numbers_does_not_round_a_fraction():
         scores[n - 1] = 1 / n
         return scores[1]
 
-    with pytest.raises(ValueError, match="start the list with floats"):
-        first_mean(stored)
+    def joined(n):
+        scores = [1]
+        scores += [0.5] * n
+        return scores[1]
+
+    for helper in stored, joined:
+        with pytest.raises(ValueError, match="start the list with floats"):
+            first_mean(helper)
 
 
 def test_a_variable_that_has_no_value_yet_is_not_read_as_0():

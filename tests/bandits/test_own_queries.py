@@ -87,6 +87,20 @@ def test_one_look_at_every_arm_has_the_weight_1():
     )
 
 
+@pytest.mark.parametrize(
+    "policy", [policies.GreedyRoundRobin(), policies.FollowTheLeader()]
+)
+def test_p_shows_late_readings_at_once(policy):
+    learner = policy.start(arms=4, seed=0)
+    arms = []
+    for _ in range(40):
+        arms.append(learner.choose()[1])
+        learner.skip()
+    for arm in arms:
+        learner.observe(arm, arm / 4)
+    assert (learner.round, learner.p.tolist()) == (41, [0, 0, 0, 1])
+
+
 def test_each_late_reading_gets_its_own_coin():
     learner = policies.ThompsonSampling().start(arms=2, seed=0)
     arms = []
@@ -150,8 +164,12 @@ def test_a_logs_chance_weighs_the_reward_and_not_the_bonus(policy):
 @pytest.mark.parametrize("bonus", [0, 1])
 def test_an_own_update_takes_a_logs_chance_only_without_a_bonus(bonus):
     class Same(policies.DecoupledExp3):
+        def setup(self, arms, horizon):
+            return super().setup(arms, horizon) | {"last_q": np.zeros(arms)}
+
         @staticmethod
         def update(s, t, seen, rewards, q):
+            s.last_q[:] = q
             policies.DecoupledExp3.update(s, t, seen, rewards, q)
 
     mine, ours = (cls(bonus=bonus).start(4, 10_000) for cls in (Same, *Same.__bases__))

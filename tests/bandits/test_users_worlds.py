@@ -333,7 +333,7 @@ def test_nor_can_a_worlds_setup_speak_so_for_each_point_or_each_replicate(seed):
         simulate(BLIND, by_replicate, 10, seed=seed)
 
 
-def test_a_sweep_cannot_alter_a_learner_of_a_point_before_the_last():
+def test_a_learner_runs_as_it_was_when_its_point_was_made():
     ready = {"a": Stubborn(), "b": Stubborn()}
 
     def altered(best, name):
@@ -341,10 +341,8 @@ def test_a_sweep_cannot_alter_a_learner_of_a_point_before_the_last():
         return ready[name]
 
     grid = {"best": [0, 1], "name": ["a", "b"]}
-    with pytest.raises(ValueError, match="changed an earlier point's object"):
-        sweep(altered, Bernoulli([1, 0]), grid, 10, 1)
-    runs = sweep(lambda best, name: ready[name], Bernoulli([1, 0]), grid, 10, 1)
-    assert runs.reward.sel(name="b").values.ravel().tolist() == [10, 10]
+    runs = sweep(altered, Bernoulli([1, 0]), grid, 10, 1)
+    assert runs.reward.squeeze().values.tolist() == [[10, 10], [0, 0]]
 
 
 def test_a_sweep_cannot_alter_what_a_constructor_in_start_reads():

@@ -16,8 +16,8 @@ import psutil
 import pytest
 import xarray as xr
 
-from bandits import environments, policies, simulate
-from bandits._run import plan
+from bandits import environments, policies, simulate, sweep
+from bandits._run import parcels, plan
 from bandits._run import workers as _workers
 from bandits._run.experiment import Experiment
 
@@ -116,8 +116,34 @@ def test_a_spawned_process(pool, expected):
 def test_what_cannot_be_sent_is_named(pool):
     policy = NOTEBOOK["Turns"]()
     policy.lock = threading.Lock()
-    with pytest.raises(ValueError, match="Policy 'mine'. cannot be pickled for a worker"):
-        simulate({"mine": policy}, ARMS, 10, executor=pool)
+    with pytest.raises(ValueError, match="^Policy 'mine' cannot be pickled for a worker"):
+        simulate({"ours": POLICY, "mine": policy}, ARMS, 10, executor=pool)
+
+
+def test_a_lock_of_a_module_is_not_taken_for_its_data():
+    assert parcels._may_change_on_the_way(threading.Lock())
+
+
+def test_a_function_is_itself_at_every_point_of_a_sweep(pool):
+    def option():
+        pass
+
+    class Choosy:
+        def start(self, arms, horizon, seed):
+            self.arm = int(self.given is not option)
+            return self
+
+        def choose(self):
+            return self.arm, 0
+
+        def observe(self, query, reward):
+            pass
+
+    mine = Choosy()
+    mine.given = option
+    grid = {"arms": [2], "gap": [0.1, 0.2, 0.4]}
+    runs = sweep([mine, POLICY], environments.GoodSet, grid, 10, 1, executor=pool)
+    assert not runs.pseudo_regret.sel(policy="Choosy").any()
 
 
 def test_a_cluster_gets_the_table_once(client, expected, monkeypatch):
@@ -310,4 +336,4 @@ def test_a_worker_that_reads_other_data_refuses(pool, monkeypatch):
 
 def test_a_worker_with_other_code_refuses():
     with pytest.raises(ValueError, match="another version"):
-        _workers._work("other", *[None] * 6)
+        _workers._work("other", *[None] * 5)
