@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import extending, types
 from numba.core import errors, ir
 
 from .assigned import AssignedLower
@@ -30,8 +30,8 @@ _WHOLE_LIST = (
     "down: start the list with floats, as in `[0.0] * k`."
 )
 _WHOLE_CLIP = (
-    "A kernel clips an array of whole numbers to fractions, which compiled code rounds "
-    "down: clip `x.astype(np.float64)`."
+    "`x.clip` of whole numbers gives whole numbers in compiled code, even if a bound is a "
+    "float: use `np.clip`."
 )
 _BELOW_ZERO = (
     "A kernel takes an unsigned number below 0, where it wraps round. In compiled code "
@@ -42,11 +42,6 @@ _BELOW_ZERO = (
 def _check_rounding(x: float) -> None:
     if not abs(x) < 2.0**63:
         raise ValueError(_OVERFLOW)
-
-
-def _check_bound(x: float) -> None:
-    if x != np.floor(x):
-        raise ValueError(_WHOLE_CLIP)
 
 
 def _check_difference(x: int, y: int) -> None:
@@ -86,6 +81,20 @@ def _holds(kind: Any, numbers: Any) -> bool:
     return isinstance(getattr(kind, "dtype", kind), numbers)
 
 
+def clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+    """Stands for `np.clip`, which in numba keeps whole numbers whole whatever the bounds."""
+    return np.clip(a, a_min, a_max, out)
+
+
+@extending.overload(clip, strict=False)
+def _compiled_clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+    def in_floats(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+        return np.clip(a * 1.0, a_min, a_max, out)
+
+    has_float = _holds(a_min, types.Float) or _holds(a_max, types.Float)
+    return in_floats if has_float and _holds(a, _WHOLE) else clip
+
+
 @cache
 def guarding_compiler() -> Any:
     """A compiler that checks each of these operations on whole numbers before it is done."""
@@ -96,7 +105,6 @@ def guarding_compiler() -> Any:
     products = operator.mul, operator.imul
     powers = operator.pow, operator.ipow, pow, np.power
     divisions = operator.floordiv, operator.ifloordiv, operator.mod, operator.imod
-    clips = np.clip, (types.Array, "clip")
     whole, unsigned, real = types.int64, types.uint64, types.float64
     # By the kind of result, then the operation: the check, and the types of its operands.
     checks: dict[Any, dict[Any, Any]] = {
@@ -169,16 +177,6 @@ def guarding_compiler() -> Any:
                     self.builder, _check_power, types.void(whole, whole), values
                 )
 
-        def check_bound(self, bound: Any) -> None:
-            kind = self.typeof(bound.name)
-            if isinstance(kind, types.Float):
-                value = self._cast_var(bound, real)
-                self.context.compile_internal(
-                    self.builder, _check_bound, types.void(real), [value]
-                )
-            elif _holds(kind, types.Float):
-                raise errors.TypingError(_WHOLE_CLIP, self.loc)
-
         def check_list(self, target: Any, value: Any) -> None:
             kind = self.typeof(target.name)
             is_whole_list = isinstance(kind, types.List) and _holds(kind, _WHOLE)
@@ -188,9 +186,10 @@ def guarding_compiler() -> Any:
         def lower_call(self, result: Any, expression: Any) -> Any:
             function = getattr(self.typeof(expression.func.name), "typing_key", None)
             self.check(result, function, expression.args)
-            if function in clips and _holds(result, _WHOLE):
-                for bound in expression.list_vars():
-                    self.check_bound(bound)
+            if function == (types.Array, "clip") and _holds(result, _WHOLE):
+                bounds = (self.typeof(x.name) for x in expression.list_vars())
+                if any(_holds(kind, types.Float) for kind in bounds):
+                    raise errors.TypingError(_WHOLE_CLIP, self.loc)
             return super().lower_call(result, expression)
 
     return compiler_with(Lower)

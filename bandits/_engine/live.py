@@ -295,7 +295,9 @@ class Learner:
         """Take a late reading within this round, and let p and q show it if they may."""
         self._take(stepping.CATCH_UP)
         is_chosen = self._b.asked[0] == stepping.SEEN
-        if not (is_chosen or is_overridden(self.policy, "distributions")):
+        # Only these learners' own `distributions` are known to bear a second call.
+        is_own = not is_overridden(self.policy, "distributions")
+        if is_own and not self.policy._weighs_readings and not is_chosen:
             pieces = state.memory(vars(self._s).values())
             learnt = b"".join(pieces)
             self._take(stepping.PREPARE)

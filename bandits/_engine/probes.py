@@ -25,17 +25,11 @@ def reads_its_q(learner: Learner, seen: list[int]) -> bool:
 
 
 def reads_every_q(learner: Learner, seen: list[int]) -> bool:
-    """Whether the next p depends on the q of arms that were not seen, as with a bonus."""
-    b, r = learner._b, learner._r
-
-    def next_p(factor: float) -> bytes:
-        with _undone(learner):
-            r.q[:] *= factor
-            b.seen[:], b.rewards[:], b.chances[:] = seen, 0.5, 0.5
-            _try(learner, stepping.OBSERVE)
-            return bytes(r.p)
-
-    return next_p(1) != next_p(1 / 3)
+    """Whether it also depends on the q of arms that were not seen, as a bonus does."""
+    as_it_is = _learnt(learner, seen, 0.5, 0.5)
+    with _undone(learner):
+        learner._r.q[:] /= 3
+        return _learnt(learner, seen, 0.5, 0.5) != as_it_is
 
 
 def reads_a_kept_q(learner: Learner, seen: list[int]) -> bool:

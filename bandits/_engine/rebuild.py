@@ -14,7 +14,7 @@ import numpy as np
 from numba.core.errors import TypingError
 from numba.extending import is_jitted
 
-from . import diagnosis, identity, jit, keys
+from . import arithmetic, diagnosis, identity, jit, keys
 from .binding import Kernel, Owner
 
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
@@ -85,6 +85,8 @@ class Rebuilder:
         """What stands for a global or a closure's `value`, in code that uses `names`."""
         if _is_unseeded(value):  # a kernel that uses it then fails to compile
             return diagnosis.Unseeded()
+        if value is np.clip:
+            return arithmetic.clip
         if _is_compiled_with_us(value):
             return self.kernel(value, trust_library)
         if jit.is_vectorised(value):
@@ -95,7 +97,7 @@ class Rebuilder:
         if isinstance(value, tuple):
             items = (self._value(item, names, trust_library) for item in value)
             return getattr(value, "_make", tuple)(items)
-        if not (_holds_kernels(value) or (value is np and "random" in names)):
+        if not (_holds_kernels(value) or (value is np and {"random", "clip"} & set(names))):
             return value
         # numba reads attributes off modules only, so a class becomes one too. That is how
         # `Parent.update(s, ...)` compiles.

@@ -122,9 +122,10 @@ def points(
     rounds = None if checkpoints is None else _listed("checkpoints", checkpoints)
     worlds: dict[Any, Any] = {}  # built once, so that a large table is sent once
     expected = None
-    users: list[Any] = []  # the last point's objects that are not the library's
+    latest: dict[Any, Any] = {}  # the user's objects, by label and the name of their class
     for values in itertools.product(*axes.values()):
         here = dict(zip(axes, values))
+        users = list(latest.values())
         is_constructor = _constructors(users)
         as_made = keys.key(users, skip=is_constructor)
         key = tuple(_arguments(environment, here).items())
@@ -149,8 +150,9 @@ def points(
                 f"policies has the labels {labels} at {here}, but {expected} elsewhere: "
                 "use the same labels at every point."
             )
-        users = [world, *(experiment.policy for experiment in experiments)]
-        users = [thing for thing in users if not identity.is_ours(type(thing))]
+        for label, thing in [("", world), *((x.label, x.policy) for x in experiments)]:
+            if not identity.is_ours(type(thing)):
+                latest[label, type(thing).__qualname__] = thing
         yield experiments
 
 

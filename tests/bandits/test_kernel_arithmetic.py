@@ -43,8 +43,7 @@ def test_a_helpers_declared_signature_is_kept(checks):
         (lambda n: 1 / int(math.exp(50 * n)), "has passed"),
         (lambda n: int(np.uint8(n)) - int(np.uint8(3)), "unsigned"),
         (lambda n: -int(np.uint8(n)), "unsigned"),
-        (lambda n: np.clip(np.arange(n), 0.1, 0.9)[1], "clips an array of whole"),
-        (lambda n: (np.arange(n) > 0).clip(0.1, 0.9)[1], "clips an array of whole"),
+        (lambda n: (np.arange(n) > 0).clip(0.1, 0.9)[1], "use `np.clip`"),
         (lambda n: 1 % (n - 2), "by 0"),
         (lambda n: 1 // (n - 2), "by 0"),
     ],
@@ -79,8 +78,17 @@ def test_arithmetic_in_place_reads_the_old_values(checks):
     assert Centred([0, 0]).sample(1, expected=True)[0, 0] == 0.5
 
 
-def test_whole_numbers_may_be_clipped_to_whole_numbers():
-    assert first_mean(lambda n: 1 / np.clip(np.arange(n), 2, np.inf)[0]) == 0.5
+@pytest.mark.parametrize("checks", [True, False])
+@pytest.mark.parametrize("bounds", [(0.25, 0.75), (1, np.inf), (1.0, None), (1, 3)])
+def test_clipping_whole_numbers_gives_what_numpy_gives(bounds, checks):
+    low, high = bounds
+
+    def halved(n):
+        x = np.clip(np.arange(n), low, a_max=high)
+        x[0] = x[0] / 2
+        return np.sqrt(x)[0]
+
+    assert first_mean(halved, checks) == halved(2)
 
 
 @pytest.mark.parametrize("checks", [True, False])

@@ -164,12 +164,8 @@ def test_a_logs_chance_weighs_the_reward_and_not_the_bonus(policy):
 @pytest.mark.parametrize("bonus", [0, 1])
 def test_an_own_update_takes_a_logs_chance_only_without_a_bonus(bonus):
     class Same(policies.DecoupledExp3):
-        def setup(self, arms, horizon):
-            return super().setup(arms, horizon) | {"last_q": np.zeros(arms)}
-
         @staticmethod
         def update(s, t, seen, rewards, q):
-            s.last_q[:] = q
             policies.DecoupledExp3.update(s, t, seen, rewards, q)
 
     mine, ours = (cls(bonus=bonus).start(4, 10_000) for cls in (Same, *Same.__bases__))
@@ -179,6 +175,18 @@ def test_an_own_update_takes_a_logs_chance_only_without_a_bonus(bonus):
     for learner in mine, ours:
         learner.observe(0, 0.5, probability=0.25 if bonus else 0.01)
     np.testing.assert_allclose(mine.p, ours.p)
+
+
+def test_a_bonus_is_found_while_it_does_not_move_p():
+    class WarmingUp(policies.DecoupledExp3):
+        distributions = staticmethod(policies.Uniform.distributions)
+
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            policies.DecoupledExp3.update(s, t, seen, rewards, q)
+
+    with pytest.raises(ValueError, match="uses the q of every arm"):
+        WarmingUp().start(4, 10_000).observe(0, 0.5, probability=0.01)
 
 
 def test_a_bonus_that_starts_at_0_is_found_when_it_comes():

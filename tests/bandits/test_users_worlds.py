@@ -345,6 +345,20 @@ def test_a_learner_runs_as_it_was_when_its_point_was_made():
     assert runs.reward.squeeze().values.tolist() == [[10, 10], [0, 0]]
 
 
+def test_a_sweep_cannot_alter_a_class_that_only_every_other_point_uses():
+    class Mine(Stubborn):
+        pass
+
+    def altered(best, name):
+        if name == "ours":
+            return {"learner": BLIND}
+        Mine.arm = best
+        return {"learner": Mine()}
+
+    with pytest.raises(ValueError, match="changed an earlier point's object"):
+        sweep(altered, Bernoulli([1, 0]), {"best": [0, 1], "name": ["mine", "ours"]}, 10, 1)
+
+
 def test_a_sweep_cannot_alter_what_a_constructor_in_start_reads():
     settings = {}
 
