@@ -188,15 +188,14 @@ def worlds(environment: Any, horizon: int, seed: int, batch: range) -> Iterator[
     values = instance(environment, horizon, rng)
     has_drawn = rng.bit_generator.state != unused
     is_ours = identity.is_ours(type(environment))
-    e = pack(values)
-    yield e
+    refill = refiller(values)
+    yield refill(values)
     for replicate in batch[1:]:
         if not is_ours:
             values = instance(environment, horizon, seeds.generator(seed, replicate))
         elif has_drawn:  # our `setup` needs no checks, and depends on nothing else
-            values |= environment.setup(horizon, seeds.generator(seed, replicate))
-        e = refill(e, values)
-        yield e
+            values = values | environment.setup(horizon, seeds.generator(seed, replicate))
+        yield refill(values)
 
 
 def for_world(
@@ -222,16 +221,27 @@ def for_world(
     return Fields(changing | fixed | _NO_ROOM | rows)
 
 
-def refill(s: State, values: dict[str, Any]) -> State:
-    """What `pack(values)` gives. It is made in the memory of `s`, if it fits there."""
+def refiller(
+    usual: dict[str, Any], settable: tuple[str, ...] = ()
+) -> Callable[[dict[str, Any]], State]:
+    """A quick `pack`, which gives the same state again wherever the values fit into it."""
+    s = pack(usual, settable)
     held = vars(s)
-    fits = list(held) == list(values) and all(map(_fits, held.values(), values.values()))
-    if s._settable or not fits:
-        return pack(values, s._settable)
-    for name, value in values.items():
-        if is_mutable(value):
-            held[name][...] = value
-    return s
+    changing = [name for name, value in held.items() if is_mutable(value)]
+
+    def fit(values: dict[str, Any]) -> bool:
+        return list(held) == list(values) and all(
+            map(_fits, held.values(), values.values())
+        )
+
+    def refill(values: dict[str, Any]) -> State:
+        if settable or not (values is usual or fit(values)):
+            return pack(values, settable)
+        for name in changing:
+            held[name][...] = values[name]
+        return s
+
+    return refill
 
 
 def _fits(old: Any, new: Any) -> bool:

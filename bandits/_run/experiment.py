@@ -146,7 +146,8 @@ class Experiment:
 
     def compile(self, known: dict[Any, Any]) -> None:
         """Find the machine code. The points of a sweep share it through `known`."""
-        s, r = self._policy_states()
+        s = state.pack(self._binding.values, self._binding.settable)
+        r = state.for_policy(self.policy, self.arms, self.seed, 0)
         kernels = *self._binding.kernels.values(), *kernels_of(self.environment).values()
         owners = [(type(x), x.checked) for x in (self.policy, self.environment)]
         kind = *kernels, *owners, s._numba_type_, r._numba_type_
@@ -162,7 +163,8 @@ class Experiment:
         They take turns with one set of states, which have the names that `loop` gives them.
         """
         out = out or self._room_for(batch)
-        s, r = self._policy_states()
+        refill = state.refiller(self._binding.values, self._binding.settable)
+        r = state.for_policy(self.policy, self.arms, self.seed, 0)
         w = self._workspace(0, {name: values[0] for name, values in out.items()})
         recycle = state.recycler(r, w, self.seed, batch)
         pacer = Pacer(report)
@@ -172,7 +174,7 @@ class Experiment:
         for n, (replicate, e) in enumerate(zip(batch, worlds)):
             rows = {name: values[n] for name, values in out.items()}
             recycle(n, rows)
-            s = state.refill(s, self._first_values(replicate))
+            s = refill(self._first_values(replicate))
             if self.stamped:
                 stamps.append(self.stamp(e))
             play = self._join(replicate, s, r, e, w)
@@ -187,10 +189,6 @@ class Experiment:
 
     def _room_for(self, batch: range) -> Results:
         return {name: np.empty((len(batch), *self.shape(name))) for name in self.record}
-
-    def _policy_states(self) -> tuple[State, State]:
-        s = state.pack(self._binding.values, self._binding.settable)
-        return s, state.for_policy(self.policy, self.arms, self.seed, 0)
 
     def _workspace(self, replicate: int, rows: Results) -> State:
         tallied = {name: row for name, row in rows.items() if name in TALLIED}
