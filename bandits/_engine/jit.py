@@ -31,7 +31,7 @@ USERS_MATH = frozenset({"reassoc", "arcp", "nsz", "nnan"})
 # Ours may fuse a multiply and an add too. That can turn x² − x·x into a negative number.
 _FAST_MATH = USERS_MATH | {"contract"}
 
-# The only numba releases whose private methods our two compilers are known to fit.
+# The only numba releases whose private methods our compilers are known to fit.
 _KNOWN_NUMBA = (0, 61) <= numba.version_info.short <= (0, 68)
 
 _declared: set[Any] = set()

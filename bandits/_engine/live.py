@@ -295,13 +295,13 @@ class Learner:
         """Take a late reading within this round, and let p and q show it if they may."""
         self._take(stepping.CATCH_UP)
         is_chosen = self._b.asked[0] == stepping.SEEN
-        # Only these learners' own `distributions` are known to bear a second call.
-        is_own = not is_overridden(self.policy, "distributions")
-        if is_own and not self.policy._weighs_readings and not is_chosen:
-            pieces = state.memory(vars(self._s).values())
-            learnt = b"".join(pieces)
+        # A user's `distributions`, or one that goes with weights, may not bear a second call.
+        is_users = is_overridden(self.policy, "distributions")
+        if is_chosen or is_users or self.policy._weighs_readings:
+            return
+        # The state stays as it is, or each late reading would get the same coin.
+        with state.undone(state.memory(vars(self._s).values())):
             self._take(stepping.PREPARE)
-            state.put_back(pieces, learnt)  # or each late reading would get the same coin
 
     def _end_round(self, action: int) -> None:
         if self.round - 1 == self.horizon:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,7 +26,7 @@ def reads_its_q(learner: Learner, seen: list[int]) -> bool:
 def reads_every_q(learner: Learner, seen: list[int]) -> bool:
     """Whether it also depends on the q of arms that were not seen, as a bonus does."""
     as_it_is = _learnt(learner, seen, 0.5, 0.5)
-    with _undone(learner):
+    with state.undone(learner._at_risk):
         learner._r.q[:] /= 3
         return _learnt(learner, seen, 0.5, 0.5) != as_it_is
 
@@ -41,7 +40,7 @@ def reads_a_kept_q(learner: Learner, seen: list[int]) -> bool:
     arrays = _arrays(learner)
     kept = [name for name, x in arrays.items() if x.dtype.kind == "f"]
     uneven_rounds = 0
-    with _undone(learner), np.errstate(all="ignore"):
+    with state.undone(learner._at_risk), np.errstate(all="ignore"):
         for n in range(_AHEAD):
             _try(learner, stepping.CHOOSE)
             chance = r.q[r.queried.clip(0, r.q.size - 1)[0]]
@@ -62,7 +61,7 @@ def draws_from_its_q(learner: Learner) -> bool:
     """Whether `sense` queries an arm that has all of its argument `q`."""
     r = learner._r
     for arm in 0, r.q.size - 1:
-        with _undone(learner):
+        with state.undone(learner._at_risk):
             r.q[:] = np.arange(r.q.size) == arm
             _try(learner, stepping.CHOOSE)
             if (r.queried != arm).any():
@@ -89,7 +88,7 @@ def _learnt(
 ) -> list[bytes]:
     """The rest of the state after these readings, with the `kept` arrays scaled first."""
     b, arrays = learner._b, _arrays(learner)
-    with _undone(learner):
+    with state.undone(learner._at_risk):
         b.seen[:], b.rewards[:], b.chances[:] = seen, reward, chance
         for name in kept:
             arrays[name][...] = factor * arrays[name]
@@ -100,12 +99,3 @@ def _learnt(
 def _try(learner: Learner, action: int) -> None:
     with suppress(IndexError, ArithmeticError, ValueError):  # a real round will report it
         learner._step(learner._act, learner._s, learner._r, learner._b, action)
-
-
-@contextmanager
-def _undone(learner: Learner) -> Iterator[None]:
-    before = b"".join(learner._at_risk)
-    try:
-        yield
-    finally:
-        state.put_back(learner._at_risk, before)

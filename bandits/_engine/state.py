@@ -4,7 +4,8 @@ import io
 import itertools
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -116,6 +117,16 @@ def put_back(pieces: list[memoryview], joined: bytes) -> None:
         stream.readinto(piece)
 
 
+@contextmanager
+def undone(pieces: list[memoryview]) -> Iterator[None]:
+    """Undo whatever is written meanwhile to these pieces of `memory`."""
+    before = b"".join(pieces)
+    try:
+        yield
+    finally:
+        put_back(pieces, before)
+
+
 def set_up(owner: Any, arms: int, *arguments: Any) -> dict[str, Any]:
     """Call ``owner.setup(*arguments)``, and refuse what could not run as it is written."""
     if identity.is_ours(vars(owner).get("setup", type(owner))):  # `compare` wraps `setup`
@@ -188,8 +199,9 @@ def worlds(environment: Any, horizon: int, seed: int, batch: range) -> Iterator[
     values = instance(environment, horizon, rng)
     has_drawn = rng.bit_generator.state != unused
     is_ours = identity.is_ours(type(environment))
-    refill = refiller(values)
-    yield refill(values)
+    e = pack(values)
+    refill = refiller(e, values)
+    yield e
     for replicate in batch[1:]:
         if not is_ours:
             values = instance(environment, horizon, seeds.generator(seed, replicate))
@@ -221,27 +233,23 @@ def for_world(
     return Fields(changing | fixed | _NO_ROOM | rows)
 
 
-def refiller(
-    usual: dict[str, Any], settable: tuple[str, ...] = ()
-) -> Callable[[dict[str, Any]], State]:
-    """A quick `pack`, which gives the same state again wherever the values fit into it."""
-    s = pack(usual, settable)
+def refiller(s: State, usual: dict[str, Any]) -> Callable[[dict[str, Any]], State]:
+    """A quick `pack`, which reuses ``s = pack(usual)`` wherever the values fit into it."""
     held = vars(s)
     changing = [name for name, value in held.items() if is_mutable(value)]
 
-    def fit(values: dict[str, Any]) -> bool:
-        return list(held) == list(values) and all(
-            map(_fits, held.values(), values.values())
-        )
-
     def refill(values: dict[str, Any]) -> State:
-        if settable or not (values is usual or fit(values)):
-            return pack(values, settable)
+        if s._settable or not (values is usual or _all_fit(held, values)):
+            return pack(values, s._settable)
         for name in changing:
             held[name][...] = values[name]
         return s
 
     return refill
+
+
+def _all_fit(old: Mapping[str, Any], new: dict[str, Any]) -> bool:
+    return list(old) == list(new) and all(map(_fits, old.values(), new.values()))
 
 
 def _fits(old: Any, new: Any) -> bool:

@@ -146,8 +146,7 @@ class Experiment:
 
     def compile(self, known: dict[Any, Any]) -> None:
         """Find the machine code. The points of a sweep share it through `known`."""
-        s = state.pack(self._binding.values, self._binding.settable)
-        r = state.for_policy(self.policy, self.arms, self.seed, 0)
+        s, r = self._policy_states()
         kernels = *self._binding.kernels.values(), *kernels_of(self.environment).values()
         owners = [(type(x), x.checked) for x in (self.policy, self.environment)]
         kind = *kernels, *owners, s._numba_type_, r._numba_type_
@@ -163,8 +162,8 @@ class Experiment:
         They take turns with one set of states, which have the names that `loop` gives them.
         """
         out = out or self._room_for(batch)
-        refill = state.refiller(self._binding.values, self._binding.settable)
-        r = state.for_policy(self.policy, self.arms, self.seed, 0)
+        s, r = self._policy_states()
+        refill = state.refiller(s, self._binding.values)
         w = self._workspace(0, {name: values[0] for name, values in out.items()})
         recycle = state.recycler(r, w, self.seed, batch)
         pacer = Pacer(report)
@@ -189,6 +188,10 @@ class Experiment:
 
     def _room_for(self, batch: range) -> Results:
         return {name: np.empty((len(batch), *self.shape(name))) for name in self.record}
+
+    def _policy_states(self) -> tuple[State, State]:
+        s = state.pack(self._binding.values, self._binding.settable)
+        return s, state.for_policy(self.policy, self.arms, self.seed, 0)
 
     def _workspace(self, replicate: int, rows: Results) -> State:
         tallied = {name: row for name, row in rows.items() if name in TALLIED}

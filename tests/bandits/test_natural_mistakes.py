@@ -212,28 +212,6 @@ def test_react_cannot_change_what_the_learner_saw():
     np.testing.assert_array_equal(meddled, plain)
 
 
-def test_a_sweep_refuses_one_object_that_is_altered_for_each_point():
-    class Stubborn:
-        def with_arm(self, favourite):
-            self.arm = favourite
-            return self
-
-        def start(self, arms, horizon, seed):
-            return self
-
-        def choose(self):
-            return self.arm, 0
-
-        def observe(self, query, reward):
-            pass
-
-    grid = {"favourite": [0, 1]}
-    with pytest.raises(ValueError, match="make a new one"):
-        sweep(Stubborn().with_arm, TWO, grid, 10, 1)
-    runs = sweep(lambda favourite: Stubborn().with_arm(favourite), TWO, grid, 10, 1)
-    assert runs.pseudo_regret.values.ravel().tolist() == [0, 10]
-
-
 def test_a_plain_class_may_return_a_live_learner_with_several_queries():
     class Wrapper:
         def start(self, arms, horizon, seed):

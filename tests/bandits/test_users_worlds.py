@@ -298,6 +298,10 @@ def test_each_point_sets_up_its_policy_before_the_next_is_made(tmp_path):
 class Stubborn:
     arm = 0
 
+    def with_arm(self, favourite):
+        self.arm = favourite
+        return self
+
     def start(self, arms, horizon, seed):
         return self
 
@@ -331,6 +335,14 @@ def test_nor_can_a_worlds_setup_speak_so_for_each_point_or_each_replicate(seed):
     by_replicate = speaking_through_its_class(lambda horizon, rng: int(rng.integers(2)))
     with pytest.raises(ValueError, match="all would use its last value"):
         simulate(BLIND, by_replicate, 10, seed=seed)
+
+
+def test_a_sweep_refuses_one_object_that_is_altered_for_each_point():
+    grid, two = {"favourite": [0, 1]}, Bernoulli([1.0, 0.0])
+    with pytest.raises(ValueError, match="make a new one"):
+        sweep(Stubborn().with_arm, two, grid, 10, 1)
+    runs = sweep(lambda favourite: Stubborn().with_arm(favourite), two, grid, 10, 1)
+    assert runs.pseudo_regret.values.ravel().tolist() == [0, 10]
 
 
 def test_a_learner_runs_as_it_was_when_its_point_was_made():
