@@ -53,7 +53,7 @@ class Binding:
         owner: The policy or the environment.
         kernels: By the names that `loop` calls them.
         values: The numbers and arrays that the kernels read.
-        settable: The numbers among them that a variant's kernel assigns to.
+        settable: The numbers among them that a variant changes, with `jit.assign`.
     """
 
     owner: Any

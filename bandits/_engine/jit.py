@@ -217,7 +217,7 @@ class Fields:
     Args:
         values: The attributes.
         single: Arrays that are compiled as having one entry if they do, with no loops.
-        settable: Floats that kernels may assign to, as an exception to the rule.
+        settable: Floats that `assign` may change, as an exception to the rule.
     """
 
     __slots__ = (
@@ -349,14 +349,10 @@ def _read(context: Any, builder: Any, kind: _FieldsType, header: Any, name: str)
 
 @imputils.lower_setattr_generic(_FieldsType)
 def _write(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
-    (kind, given), (header, value) = signature.args, values
-    if name not in kind.settable:
-        raise errors.TypingError(
-            f"s.{name} cannot be assigned to. Change an array in place, as in "
-            f"`s.{name}[:] = ...` or `s.{name}[:] *= ...`."
-        )
-    value = context.cast(builder, value, given, types.float64)
-    builder.store(value, kind.place(builder, header, name, 0, value.type))
+    raise errors.TypingError(
+        f"s.{name} cannot be assigned to. Change an array in place, as in "
+        f"`s.{name}[:] = ...` or `s.{name}[:] *= ...`."
+    )
 
 
 # Single instructions. Each has its meaning in Python, and its LLVM above that.
@@ -424,6 +420,18 @@ def _multiply_add(context: Any, builder: Any, _: Any, x: Any, y: Any, z: Any) ->
 def multiply_add(x: int, y: int, z: int) -> np.uint64:
     """x·y + z modulo 2⁶⁴."""
     return np.uint64((int(x) * int(y) + int(z)) % 2**64)
+
+
+def _assign(context: Any, builder: Any, kinds: Any, header: Any, *values: Any) -> Any:
+    for name, value in zip(kinds[0].settable, values, strict=True):
+        builder.store(value, kinds[0].place(builder, header, name, 0, value.type))
+    return context.get_dummy_value()
+
+
+@_instruction(types.none, _assign)
+def assign(s: Any, *values: float) -> None:
+    """Give the state's settable numbers these values, in order."""
+    vars(s).update(zip(s._settable, values, strict=True))
 
 
 def _read_only_signature(kind: _FieldsType) -> Any:

@@ -13,6 +13,10 @@ from .. import _checks
 
 POLICY, INSTANCE, WORLD = range(3)  # the purposes
 _LOW = 2**32 - 1
+GLOBAL_GENERATORS: dict[str, Any] = {
+    "np.random": np.random.get_state.__self__,  # type: ignore[attr-defined]
+    "random": random.getstate.__self__,  # type: ignore[attr-defined]
+}
 
 
 def generator(seed: int, replicate: int) -> np.random.Generator:

@@ -20,6 +20,7 @@ import numpy as np
 from numba.extending import is_jitted
 
 from .._engine import keys, origin
+from .._engine.seeds import GLOBAL_GENERATORS
 
 _NEVER_COPIED = (
     type,
@@ -79,6 +80,9 @@ class _Pickler(pickle.Pickler):
         return len(self.shared) - 1
 
     def reducer_override(self, thing: Any) -> Any:
+        for name, generator in GLOBAL_GENERATORS.items():
+            if thing is generator:  # a frozen SciPy law holds one, which `start` may seed
+                return _global_generator, (name,)
         if isinstance(thing, types.FunctionType):
             held = thing.__closure__, thing.__defaults__, thing.__kwdefaults__, vars(thing)
             return _function, (_Original(thing), *held)
@@ -149,6 +153,10 @@ def _function(
     function.__kwdefaults__ = keywords
     function.__dict__ = attributes
     return function
+
+
+def _global_generator(name: str) -> Any:
+    return GLOBAL_GENERATORS[name]
 
 
 def _cached(function: Any, options: dict[str, Any]) -> Any:

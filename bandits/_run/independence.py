@@ -16,14 +16,11 @@ import numpy as np
 
 from .._engine import keys, origin
 from .._engine.live import Learner
+from .._engine.seeds import GLOBAL_GENERATORS
 from .._engine.state import is_mutable
 
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random, Learner)
 _METHODS = (staticmethod, classmethod, property)
-_GLOBAL_GENERATORS = {
-    "np.random": np.random.get_state.__self__,  # type: ignore[attr-defined]
-    "random": random.getstate.__self__,  # type: ignore[attr-defined]
-}
 
 
 def outside(learner: Any) -> list[tuple[str, Any]]:
@@ -103,7 +100,7 @@ def drawing(learner: Any, new_ones_too: bool = False) -> Iterator[Drawn]:
     drawn = Drawn({}, {})
     yield drawn
     attributes = {f"self.{name}": x for name, x in getattr(learner, "__dict__", {}).items()}
-    names = {id(x): name for name, x in (attributes | _GLOBAL_GENERATORS).items()}
+    names = {id(x): name for name, x in (attributes | GLOBAL_GENERATORS).items()}
     last = _generators(learner) if new_ones_too else []
     for generator in dict.fromkeys([*first, *last]):
         after = _state(generator)
@@ -114,7 +111,7 @@ def drawing(learner: Any, new_ones_too: bool = False) -> Iterator[Drawn]:
 
 
 def _generators(learner: Any) -> list[Any]:
-    reached = _reached(learner, learner) + list(_GLOBAL_GENERATORS.values())
+    reached = _reached(learner, learner) + list(GLOBAL_GENERATORS.values())
     return [each for each in reached if isinstance(each, _GENERATORS)]
 
 

@@ -157,8 +157,9 @@ def points(
 
 
 def _constructors(things: list[Any]) -> keys.Skip:
-    """Picks those that have done their work: what they read can change no run."""
-    made = {cls for part in keys.reached(things) for cls in type(part).__mro__}
+    """Picks those that have done their work. A plain learner's `start` may call its own."""
+    compiled = [thing for thing in things if isinstance(thing, Policy | Environment)]
+    made = {cls for part in keys.reached(compiled) for cls in type(part).__mro__}
     done = {id(vars(cls).get(x)) for cls in made for x in ("__init__", "__post_init__")}
     return lambda thing: inspect.isfunction(thing) and id(thing) in done
 

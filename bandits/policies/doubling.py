@@ -13,6 +13,7 @@ from numba import literal_unroll
 
 from .. import _checks
 from .._engine.binding import Binding
+from .._engine.jit import assign
 from .._engine.numerics import Floats, Ints, State, Stream, half_norm, kernel
 from .._engine.numerics import copy as copy_into
 from .._engine.state import is_mutable
@@ -69,9 +70,7 @@ def wrap(inner: Binding, arms: int, horizon: int | None) -> Binding:
 def _tune(s: State) -> None:
     """Show the algorithm the present stage's η, β and γ."""
     n = s.stage[0]
-    s.eta = s.tunings[n, 0]
-    s.beta = s.tunings[n, 1]
-    s.gamma = s.tunings[n, 2]
+    assign(s, s.tunings[n, 0], s.tunings[n, 1], s.tunings[n, 2])
 
 
 def _bytes(array: np.ndarray) -> np.ndarray:

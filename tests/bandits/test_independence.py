@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from bandits import check_policy, environments, policies, simulate
 from bandits._run import parcels, plan
@@ -401,3 +402,18 @@ def test_a_learner_that_start_returns_may_ask_for_the_played_reward():
             return Curious().start(arms, horizon, seed)
 
     assert simulate(Factory(), ARMS, ROUNDS, 1, record="extra").extra[0, 0, -1] == ROUNDS
+
+
+def test_a_frozen_scipy_law_follows_the_seed_that_start_gives_numpy():
+    class Noisy(Greedy):
+        def __init__(self):
+            super().__init__()
+            self.noise = stats.gumbel_r()
+
+        def start(self, arms, horizon, seed):
+            np.random.seed(seed)  # noqa: NPY002
+            self.drawn = [self.noise.rvs(), stats.gumbel_r.rvs(random_state=seed), 0]
+            return super().start(arms, horizon, seed)
+
+    drawn = simulate(Noisy(), ARMS, 2, 3, record="drawn").drawn[0, :, -1].values
+    assert (drawn[:, 0] == drawn[:, 1]).all() and len(set(drawn[:, 0])) == 3

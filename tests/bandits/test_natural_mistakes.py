@@ -351,6 +351,17 @@ def test_a_step_size_that_doubling_changes_is_recorded_as_it_was_used():
     assert runs[-1] == pytest.approx((4 * 20_000) ** -0.5)
 
 
+def test_doubling_does_not_let_a_kernel_assign_to_the_step_size():
+    class Frozen(policies.DecoupledExp3):
+        @staticmethod
+        def distributions(s, t, p, q, rng):
+            s.eta = 0.0
+            policies.DecoupledExp3.distributions(s, t, p, q, rng)
+
+    with pytest.raises(ValueError, match="s.eta cannot be assigned to"):
+        Frozen("doubling").start(2, 1000)
+
+
 def test_a_sweep_refuses_a_class_that_is_altered_for_each_point():
     class Scaled(environments.Bernoulli):
         level = 1.0

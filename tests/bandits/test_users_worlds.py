@@ -371,12 +371,16 @@ def test_a_sweep_cannot_alter_a_class_that_only_every_other_point_uses():
         sweep(altered, Bernoulli([1, 0]), {"best": [0, 1], "name": ["mine", "ours"]}, 10, 1)
 
 
-def test_a_sweep_cannot_alter_what_a_constructor_in_start_reads():
+@pytest.mark.parametrize("is_its_own", [False, True])
+def test_a_sweep_cannot_alter_what_a_constructor_in_start_reads(is_its_own):
     settings = {}
 
     class Run(Stubborn):
         def __init__(self):
             self.arm = settings["arm"]
+
+        def start(self, arms, horizon, seed):
+            return type(self)()
 
     class Starting:
         def start(self, arms, horizon, seed):
@@ -384,7 +388,7 @@ def test_a_sweep_cannot_alter_what_a_constructor_in_start_reads():
 
     def altered(best):
         settings["arm"] = best
-        return Starting()
+        return Run() if is_its_own else Starting()
 
     with pytest.raises(ValueError, match="changed an earlier point's object"):
         sweep(altered, Bernoulli([1, 0]), {"best": [0, 1]}, 10, 1)
