@@ -71,6 +71,11 @@ def _check_power(x: int, y: int) -> None:
         raise ValueError(_OVERFLOW)
 
 
+def _check_exponents(y: Any) -> None:
+    if np.any(y < 0):
+        raise ValueError(_NEGATIVE_POWER)
+
+
 def _check_shift(x: int, y: int) -> None:
     if abs(x) * 2.0**y >= 2.0**63:
         raise ValueError(_OVERFLOW)
@@ -98,7 +103,6 @@ def _compiled_clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
 @cache
 def guarding_compiler() -> Any:
     """A compiler that checks each of these operations on whole numbers before it is done."""
-    sums = operator.add, operator.sub, operator.neg
     differences = operator.sub, operator.isub
     shifts = operator.lshift, operator.ilshift
     roundings = int, round, math.floor, math.ceil
@@ -131,14 +135,17 @@ def guarding_compiler() -> Any:
                 isinstance(self.typeof(x.name), types.Number) for x in operands
             )
             if check and are_numbers and len(kinds) == len(operands):
-                values = list(map(self._cast_var, operands, kinds))
-                self.context.compile_internal(
-                    self.builder, check, types.void(*kinds), values
-                )
+                self.run(check, kinds, list(map(self._cast_var, operands, kinds)))
+
+        def run(self, check: Any, kinds: Any, values: Any) -> None:
+            self.context.compile_internal(self.builder, check, types.void(*kinds), values)
 
         def lower_inst(self, step: Any) -> Any:
             if isinstance(step, (ir.SetItem, ir.StaticSetItem)):
                 self.check_list(step.target, step.value)
+                if self.typeof(step.value.name) == real:  # NumPy refuses inf and NaN here
+                    entry = getattr(self.typeof(step.target.name), "dtype", None)
+                    self.check(entry, int, [step.value])
             return super().lower_inst(step)
 
         def lower_binop(self, result: Any, expression: Any, operation: Any) -> Any:
@@ -154,28 +161,33 @@ def guarding_compiler() -> Any:
                 self.check_arrays(expression.expr)
             return super().lower_expr(result, expression)
 
-        def check_arrays(self, tree: Any) -> bool:
-            """Check the powers in a formula of arrays. Say whether its value is whole."""
+        def check_arrays(self, tree: Any) -> Any:
+            """Check the powers in a formula of arrays. Return the type of its entries."""
             if isinstance(tree, ir.Var):
-                return _holds(self.typeof(tree.name), types.Integer)
+                return getattr(self.typeof(tree.name), "dtype", self.typeof(tree.name))
+            typing = self.context.typing_context
             if isinstance(tree, ir.Const):
-                return isinstance(tree.value, int)
+                return typing.resolve_value_type(tree.value)
             operation, operands = tree
-            is_whole = all(list(map(self.check_arrays, operands)))
-            if is_whole and operation in powers:
-                self.check_exponent(operands[1])
-            return is_whole and operation in (*products, *powers, *sums)
+            kinds = tuple(map(self.check_arrays, operands))
+            if operation in powers and all(isinstance(kind, _WHOLE) for kind in kinds):
+                self.check_exponent(operands[1], kinds[1])
+            return typing.resolve_function_type(operation, kinds, {}).return_type
 
-        def check_exponent(self, y: Any) -> None:
-            is_negated = isinstance(y, tuple) and y[0] is operator.neg
-            if is_negated or (isinstance(y, ir.Const) and y.value < 0):
-                raise errors.TypingError(_NEGATIVE_POWER, self.loc)
-            if isinstance(y, ir.Var) and isinstance(self.typeof(y.name), types.Integer):
-                two = self.context.get_constant(types.int64, 2)
-                values = two, self._cast_var(y, types.int64)
-                self.context.compile_internal(
-                    self.builder, _check_power, types.void(whole, whole), values
-                )
+        def check_exponent(self, y: Any, entry: Any) -> None:
+            if isinstance(y, ir.Const):
+                if y.value < 0:
+                    raise errors.TypingError(_NEGATIVE_POWER, self.loc)
+            elif isinstance(y, ir.Var):
+                self.run(_check_exponents, [self.typeof(y.name)], [self.loadvar(y.name)])
+            else:  # a formula, which numba would not work out by itself
+                formula = ir.Expr("arrayexpr", self.loc, expr=y)
+                kinds = [self.typeof(x.name) for x in formula.list_vars()]
+                ndim = max(getattr(kind, "ndim", 0) for kind in kinds)
+                formula.ty = kind = types.Array(entry, ndim, "C")
+                exponents = super().lower_expr(kind, formula)
+                self.run(_check_exponents, [kind], [exponents])
+                self.decref(kind, exponents)
 
         def check_list(self, target: Any, value: Any) -> None:
             kind = self.typeof(target.name)

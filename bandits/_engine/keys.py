@@ -141,7 +141,7 @@ def variables(code: Any) -> dict[str, Any]:
         return {f"{code.__name__}.{name}": x for name, x in members if counts(name, x)}
     scope = code.__globals__
     named = _operands(code.__code__, "LOAD_GLOBAL", "LOAD_NAME")
-    found = {name: scope[name] for name in named if name in scope} | _imported(code)
+    found = {name: scope[name] for name in named if name in scope} | imported(code)
     queue, opened = list((found | held(code)).items()), set()
     for path, module in queue:  # which grows meanwhile
         is_new = isinstance(module, types.ModuleType) and module not in opened
@@ -219,7 +219,7 @@ def _is_written(name: str, member: Any) -> bool:
     return isinstance(function, types.FunctionType) and is_foreign(function)
 
 
-def _imported(function: types.FunctionType) -> dict[str, types.ModuleType]:
+def imported(function: types.FunctionType) -> dict[str, types.ModuleType]:
     """The user's loaded modules that a function imports in its body."""
     home = function.__globals__.get("__package__")
     found = {}

@@ -42,6 +42,9 @@ class Mould:
     def cast(self) -> Any:
         return _cast(self.pickled, self.shared)
 
+    def shares(self, thing: Any) -> bool:
+        return any(part is thing for part, _ in self.shared)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _cast, (self.pickled, self.shared)
 

@@ -112,6 +112,8 @@ class Experiment:
         """Call a user's `setup` for each further replicate, since it may be random."""
         others = {}
         for replicate in range(1, replicates if self._has_own_setup else 0):
+            if self.first_world:  # whose `setup` may tell the policy's about the instance
+                self.world(replicate)
             values = state.usable(self.policy, self.policy.setup(self.arms, self.horizon))
             if not state.are_equal(values, self.initial):
                 others[replicate] = state.snapshot(values)

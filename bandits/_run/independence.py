@@ -19,12 +19,25 @@ from .._engine.live import Learner
 from .._engine.seeds import GLOBAL_GENERATORS
 from .._engine.state import is_mutable
 
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random, Learner)
+_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _METHODS = (staticmethod, classmethod, property)
+
+
+def uncopied(learner: Any) -> list[Any]:
+    """What its code can name, and so must be one object in the code and in every copy."""
+    named = [x for _, x in _named(learner)]
+    listed = [x for x in _code(named, learner) if "<locals>" not in x.__qualname__]
+    return named + listed
 
 
 def outside(learner: Any) -> list[tuple[str, Any]]:
     """The variables that all copies of a learner have in common, with their names."""
+    return [
+        each for each in _named(learner) if not isinstance(each[1], keys.CODE + _METHODS)
+    ]
+
+
+def _named(learner: Any) -> list[tuple[str, Any]]:
     shared: list[tuple[str, Any]] = []
     for code in _code(learner, learner):
         shared += keys.variables(code).items()
@@ -32,7 +45,7 @@ def outside(learner: Any) -> list[tuple[str, Any]]:
     for code in _code(shared, learner):
         if isinstance(code, types.FunctionType):
             shared += keys.held(code).items()
-    return [(name, x) for name, x in shared if not isinstance(x, keys.CODE + _METHODS)]
+    return shared
 
 
 def contents(learner: Any) -> set[tuple[str, str]]:
@@ -112,7 +125,7 @@ def drawing(learner: Any, new_ones_too: bool = False) -> Iterator[Drawn]:
 
 def _generators(learner: Any) -> list[Any]:
     reached = _reached(learner, learner) + list(GLOBAL_GENERATORS.values())
-    return [each for each in reached if isinstance(each, _GENERATORS)]
+    return [each for each in reached if isinstance(each, (*_GENERATORS, Learner))]
 
 
 def _memoised(learner: Any) -> list[Any]:

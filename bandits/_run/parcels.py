@@ -6,10 +6,11 @@ travel with the work, and so do keys, by which the worker checks what it had to 
 
 import argparse
 import dataclasses
+import io
 import sys
 import threading
 import types
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -18,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 from .._engine import keys, origin
+from .._engine.binding import Owner
 
 _registry = threading.Lock()  # cloudpickle has one list of the modules that it sends whole
 _PLAIN = (
@@ -31,10 +33,35 @@ _PLAIN = (
 )
 
 
-def pickled(thing: Any, *others: Any) -> bytes:
+class _Pickler(cloudpickle.Pickler):
+    """Leaves a module that is sent whole as the globals of its own functions."""
+
+    def __init__(self, file: io.BytesIO, whole: Sequence[types.ModuleType]) -> None:
+        super().__init__(file)
+        self._whole = whole
+        self.globals_ref.update({id(vars(module)): _Globals(module) for module in whole})
+
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, types.ModuleType) and thing in self._whole:
+            state = {name: x for name, x in vars(thing).items() if name != "__builtins__"}
+            return types.ModuleType, (thing.__name__,), state
+        return super().reducer_override(thing)
+
+
+@dataclasses.dataclass
+class _Globals:
+    module: types.ModuleType
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return vars, (self.module,)
+
+
+def pickled(thing: Any, *others: Any, whole: Sequence[types.ModuleType] = ()) -> bytes:
     """cloudpickle carries classes defined in a notebook, which a worker could not import."""
     try:
-        return bytes(cloudpickle.dumps((thing, *others)))
+        file = io.BytesIO()
+        _Pickler(file, whole).dump((thing, *others))
+        return file.getvalue()
     except Exception as error:
         for part in thing if isinstance(thing, list) else ():
             pickled(part)  # so that the one at fault is named
@@ -48,9 +75,14 @@ def pack(thing: Any) -> bytes:
     """Pickle `thing` with its keys."""
     code = _code(thing)
     versions = _versions(code)
+    modules = [part for part in code if isinstance(part, types.ModuleType)]
+    functions = [part for part in code if isinstance(part, types.FunctionType)]
+    names = set(filter(_is_imported, map(origin.module_name, code)))
+    # The worker imports these as it runs, and must not have a second copy of their classes.
+    names -= {name for function in functions for name in keys.imported(function)}
     # If a module cannot be sent, the worker imports it, and the keys keep that safe.
-    with suppress(ValueError), _sent_whole(set(map(origin.module_name, code))):
-        return pickled(thing, versions)
+    with suppress(ValueError), _sent_whole(names):
+        return pickled(thing, versions, whole=[x for x in modules if x.__name__ in names])
     return pickled(thing, versions)
 
 
@@ -70,7 +102,7 @@ def unpack(data: bytes) -> Any:
 def _sent_whole(names: set[str]) -> Iterator[None]:
     with _registry:
         new = names - cloudpickle.list_registry_pickle_by_value()
-        registered = [sys.modules[name] for name in new if _is_imported(name)]
+        registered = [sys.modules[name] for name in new]
         for module in registered:
             cloudpickle.register_pickle_by_value(module)
         try:
@@ -92,21 +124,29 @@ def _code(thing: Any) -> list[Any]:
 def _versions(reached: list[Any]) -> set[tuple[str, str]]:
     """The names and keys of what must be the same in a worker.
 
-    Installed code may keep state of its own, so only a user's variables count.
+    Installed code may keep state of its own. So its variables count only if they are
+    public, and in the package of a policy or an environment.
     """
+    homes = {origin.package(code) for code in reached if _is_users_part(code)}
+
+    def counted(code: Any, variables: dict[str, Any]) -> dict[str, Any]:
+        if origin.is_editable(code):
+            return variables
+        public = {name: x for name, x in variables.items() if "._" not in f".{name}"}
+        return public if origin.package(code) in homes else {}
+
     versions = set()
     for code in reached:
         parts: dict[str, Any] = {}
         if isinstance(code, types.FunctionType):
             if origin.is_foreign(code) or origin.is_ours(code):
                 parts[code.__code__.co_qualname] = code.__code__
-            if origin.is_editable(code):
-                parts |= keys.variables(code) | keys.held(code)
-        elif isinstance(code, type) and origin.is_editable(code):
+                parts |= counted(code, keys.variables(code) | keys.held(code))
+        elif isinstance(code, type) and origin.is_foreign(code):
             # Pickling rebuilds slots, and what a metaclass keeps under private names.
             parts = {
                 name: member
-                for name, member in keys.variables(code).items()
+                for name, member in counted(code, keys.variables(code)).items()
                 if "._" not in name and not isinstance(member, types.MemberDescriptorType)
             }
             parts[code.__name__] = tuple(parts)
@@ -114,6 +154,13 @@ def _versions(reached: list[Any]) -> set[tuple[str, str]]:
             key = keys.key(part, skip=_may_change_on_the_way)
             versions.add((f"{origin.module_name(code)}.{name}", key))
     return versions
+
+
+def _is_users_part(code: Any) -> bool:
+    """Whether it is the class of a policy, a plain learner or an environment."""
+    if not (isinstance(code, type) and origin.is_foreign(code)):
+        return False
+    return issubclass(code, Owner) or {"choose", "observe"} <= set(dir(code))
 
 
 def _may_change_on_the_way(thing: Any) -> bool:

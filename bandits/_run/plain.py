@@ -13,14 +13,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from .. import _checks
-from .._engine import loop, state
+from .._engine import keys, loop, state
 from .._engine.diagnosis import explain_strays
 from .._engine.jit import strict_kernel
 from .._engine.live import Learner
 from .._engine.numerics import Floats, Ints, State, copy, fill
 from .copying import Mould, mould
 from .experiment import Experiment, Pacer, Report, Results
-from .independence import contents, drawing, forget, outside, reversed_arms
+from .independence import contents, drawing, forget, reversed_arms, uncopied
 
 EVIDENCE = "_evidence"  # beside the results: that of each replicate
 SOUND_STATE = (
@@ -103,6 +103,7 @@ class PlainExperiment(Experiment):
     overhead = 20_000
     _act = staticmethod(_relay)
     _binding = None
+    _has_begun = False
 
     def set_up(self, replicates: int) -> "PlainExperiment":
         """Keep the policy as it is now. Making a sweep's later points may alter it."""
@@ -125,14 +126,15 @@ class PlainExperiment(Experiment):
             {name: values[n] for name, values in out.items()} for n in range(len(batch))
         ]
         with _turn(report):
-            if batch[0] == 0:
+            if not self._has_begun:  # in this process
                 forget(self.policy)
-            before = contents(self.policy)
+                _checks.assign(self, _has_begun=True)
+            before = self._contents()
             self._refuse_if_spoilt(before)
             choices, evidence[0] = self._play(batch[0], rows[0], report)
             for n in range(1, len(batch)):
                 _, evidence[n] = self._play(batch[n], rows[n], report)
-            changed = {name for name, _ in contents(self.policy) - before}
+            changed = {name for name, _ in self._contents() - before}
             if not changed <= self._harmless:
                 self._refuse_carrying(changed, batch[0], rows[0], choices, report)
         return {**out, EVIDENCE: evidence}
@@ -156,6 +158,13 @@ class PlainExperiment(Experiment):
         if message := explain_strays(pooled.strays, self.policy, self.environment):
             raise self._failure(batch[-1], message)
 
+    def _contents(self) -> set[tuple[str, str]]:
+        """The name and the key of all that the copies share."""
+        shared = contents(self.policy)
+        if self._mould.shares(self.environment):
+            shared.add((type(self.environment).__name__, keys.key(self.environment)))
+        return shared
+
     @cached_property
     def _harmless(self) -> set[str]:
         """The variables outside the learner that change, but only as a log does."""
@@ -172,14 +181,14 @@ class PlainExperiment(Experiment):
             same_regret = np.array_equal(rows["pseudo_regret"], again["pseudo_regret"])
             return repeated == choices and same_regret
 
-        before = contents(self.policy)
+        before = self._contents()
         if repeats():
-            growing = {name for name, _ in contents(self.policy) - before}
+            growing = {name for name, _ in self._contents() - before}
             with reversed_arms(self.policy, growing, self.arms) as has_any:
                 if not has_any or repeats():
                     self._harmless.update(changed)
                     return
-        _spoilt[type(self.policy)] = {x for x in contents(self.policy) if x[0] in changed}
+        _spoilt[type(self.policy)] = {x for x in self._contents() if x[0] in changed}
         raise self._carrying(replicate, changed)
 
     def _refuse_if_spoilt(self, variables: set[tuple[str, str]]) -> None:
@@ -215,11 +224,9 @@ class PlainExperiment(Experiment):
 
     @cached_property
     def _mould(self) -> Mould:
-        """The policy, to be copied. What its code can name from outside is not copied.
-
-        Otherwise the code would read one object, and the copy change another.
-        """
-        return mould(self.policy, kept=[value for _, value in outside(self.policy)])
+        """The policy, to be copied. It may hold a world whose `setup` leaves it news."""
+        world = [self.environment] if self.first_world else []
+        return mould(self.policy, kept=uncopied(self.policy) + world)
 
     def _copy(self, replicate: int) -> Any:
         try:

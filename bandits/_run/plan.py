@@ -1,6 +1,5 @@
 """Turn the arguments of `simulate` and `sweep` into experiments, or refuse them."""
 
-import copy
 import inspect
 import itertools
 import math
@@ -11,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from .. import _checks, environments
-from .._engine import identity, keys, state
+from .._engine import identity, keys, state, steadiness
 from .._engine.overrides import is_overridden
 from ..environments import Environment, Table
 from ..policies import Policy, _idle_options
-from . import steadiness
 from .experiment import SECONDS, TALLIED, Experiment
 from .plain import PlainExperiment, refuse_misread
 
@@ -45,8 +43,6 @@ def point(
     horizon = _horizon(horizon, environment)
     seed = _checks.seed(seed)
     rounds = _checkpoints(checkpoints, horizon)
-    copy.copy(environment)._check_as_parent()  # a copy, since that sets `arms` again
-    steadiness.refuse_idle_shuffle(environment, horizon, seed)
     world = steadiness.first_world(environment, horizon, seed)
     worlds_kernels = steadiness.kernels(environment)
 

@@ -10,13 +10,13 @@ import xarray as xr
 
 from .. import _checks, _files
 from .._engine.identity import describe
+from .._engine.steadiness import refuse_unsteady
 from ..environments import Environment
 from . import plan
 from .execute import execute, refuse_too_large
 from .experiment import TALLIED, Experiment
 from .plain import Plain
 from .results import dataset
-from .steadiness import refuse_unsteady
 
 Policies = Plain | Sequence[Plain] | Mapping[str, Plain]
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .. import _checks
-from .._engine import compiler, identity, loop, state
+from .._engine import compiler, identity, loop, state, steadiness
 from .._engine.binding import Owner
 from .._engine.diagnosis import explain_index, explain_means
 from .._engine.numerics import Floats, Ints, State, Stream
@@ -98,6 +98,7 @@ class Environment(Owner):
         k = _checks.arms(self.arms)
         if 8 * T * k > _checks.MAX_BYTES:
             raise ValueError(f"horizon={T} makes a table of over 4 GB: use a shorter one.")
+        steadiness.first_world(self, T, seed, replicate)
         if self.react is Environment.react:
             table = self._table(T, seed, replicate, bool(expected), watched=False)
             if self.observation is Environment.observation or np.array_equal(

@@ -417,3 +417,37 @@ def test_a_frozen_scipy_law_follows_the_seed_that_start_gives_numpy():
 
     drawn = simulate(Noisy(), ARMS, 2, 3, record="drawn").drawn[0, :, -1].values
     assert (drawn[:, 0] == drawn[:, 1]).all() and len(set(drawn[:, 0])) == 3
+
+
+def test_a_live_learner_that_all_replicates_share_is_refused():
+    trained = policies.DecoupledTsallisINF().start(3, seed=0)
+
+    class Warm:
+        def start(self, arms, horizon, seed):
+            return trained
+
+    with pytest.raises(ValueError, match="trained`, which all replicates share"):
+        simulate(Warm(), ARMS, ROUNDS, 2)
+
+
+def best_arm(arm=2):
+    return arm
+
+
+RULES = [best_arm]
+
+
+def test_a_function_that_the_code_names_is_itself_in_a_copy():
+    def local(arm=2):
+        return arm
+
+    class Asking(Greedy):
+        def choose(self):
+            return (2 if self.first is local and self.second in RULES else 0), 0
+
+        def observe(self, query, reward):
+            pass
+
+    policy = Asking()
+    policy.first, policy.second = local, best_arm
+    assert not simulate(policy, ARMS, ROUNDS, 2).pseudo_regret.any()

@@ -39,6 +39,8 @@ def test_a_helpers_declared_signature_is_kept(checks):
         (lambda n: (np.arange(1, 3) ** -2)[1], "negative power"),
         (lambda n: ((np.arange(2) + 1) ** -n)[1], "negative power"),
         (lambda n: (2 ** -np.arange(n))[1], "negative power"),
+        (lambda n: (2 ** (1 - np.arange(6) // n))[5], "negative power"),
+        (lambda n: (2 ** np.array([1, -n]))[1], "negative power"),
         (lambda n: 1 / (1 << 32 * n), "has passed"),
         (lambda n: 1 / int(math.exp(50 * n)), "has passed"),
         (lambda n: int(np.uint8(n)) - int(np.uint8(3)), "unsigned"),
@@ -158,3 +160,26 @@ def test_a_comprehension_may_reuse_the_name_of_a_loop_that_never_ran():
         return total + sum([j / 4 for j in range(n)])
 
     assert first_mean(share) == 0.25
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        lambda n: (1 / 2 ** (n - np.arange(3)))[0],
+        lambda n: (2.0 ** -np.minimum(np.arange(3), n))[2],
+        lambda n: (np.arange(3) ** n / 16)[2],
+        lambda n: (0.25 * 2 ** ~(np.arange(3) > n - 1))[2],
+    ],
+)
+def test_other_powers_of_arrays_are_numpys(helper):
+    assert first_mean(helper) == helper(2) == 0.25
+
+
+def test_an_array_of_whole_numbers_does_not_take_infinity():
+    def least(n):
+        best = np.zeros(n, np.int64)
+        best[0] = np.inf
+        return best[1]
+
+    with pytest.raises(ValueError, match="has passed"):
+        first_mean(least)

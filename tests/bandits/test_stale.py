@@ -13,7 +13,7 @@ import pytest
 
 from bandits import check_policy, environments, policies, simulate
 from bandits._engine import identity, keys
-from bandits._run import parcels
+from bandits._run import parcels, plan
 
 ARMS = environments.Bernoulli([1, 0])
 POLICY = """
@@ -296,3 +296,48 @@ def test_an_edit_under_a_vectorised_helper_takes_effect(write, signatures):
     assert regret(module.Mine()) == 0
     module.ARM = 1
     assert regret(module.Mine()) == 100
+
+
+def test_a_module_and_its_functions_share_their_globals_on_a_worker(write, pool):
+    write("helper", "ARM = 1\ndef arm(): return ARM")
+    source = PLAIN.format(head="import helper", first="helper.ARM = 0", arm="helper.arm()")
+    assert regret(write("mine", source).Mine(), executor=pool) == 0
+
+
+def test_a_class_that_is_imported_in_a_method_is_the_same_class_on_a_worker(write, pool):
+    helper = write("helper", "import enum\nclass Mode(enum.Enum): GOOD = 0")
+    first, arm = "from helper import Mode", "int(self.mode is not Mode.GOOD)"
+    policy = write("mine", PLAIN.format(head="", first=first, arm=arm)).Mine()
+    policy.mode = helper.Mode.GOOD
+    assert regret(policy, executor=pool) == 0
+
+
+@pytest.mark.parametrize("template", [POLICY, PLAIN], ids=["compiled", "plain"])
+def test_a_worker_refuses_an_installed_policy_with_other_settings(
+    template, pool, tmp_path, monkeypatch
+):
+    folder = tmp_path / "site-packages"
+    folder.mkdir()
+    source = template.format(head="ARM = 1", first="", arm="ARM")
+    (folder / "mine.py").write_text(source)
+    pool.submit(exec, f"import sys; sys.path.insert(0, {str(folder)!r})", {}).result()
+    monkeypatch.syspath_prepend(folder)
+    mine = importlib.import_module("mine")
+    monkeypatch.setitem(sys.modules, "mine", sys.modules.pop("mine"))  # to be undone
+    assert regret(mine.Mine(), executor=pool) == 100
+    mine.ARM = 0
+    with pytest.raises(ValueError, match="another version of `mine.ARM`"):
+        regret(mine.Mine(), executor=pool)
+
+
+def test_a_worker_empties_a_learners_cache_whichever_batch_it_gets(write, tmp_path):
+    (tmp_path / "arm").write_text("1")
+    head = (
+        "import functools, pathlib\n@functools.cache\n"
+        f"def arm(): return int(pathlib.Path({str(tmp_path / 'arm')!r}).read_text())"
+    )
+    mine = write("mine", PLAIN.format(head=head, first="", arm="arm()"))
+    assert mine.arm() == 1
+    (tmp_path / "arm").write_text("0")
+    planned = plan.recording(plan.point(mine.Mine(), ARMS, 10, None, 0), ())
+    assert not planned[0].run(range(4, 6))["pseudo_regret"].any()

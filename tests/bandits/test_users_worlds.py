@@ -430,3 +430,59 @@ def test_a_number_named_adversarial_does_not_choose_the_measure():
 
     with pytest.raises(ValueError, match="Partly.adversarial"):
         bandits.compare({"blind": BLIND}, {"partly": Partly([1, 0])}, 10)
+
+
+class Telling(Bernoulli):
+    """Its `setup` leaves the replicate's best arm where an oracle can read it."""
+
+    def setup(self, horizon, rng):
+        values = super().setup(horizon, rng)
+        self.best = int(values["table"].argmax())
+        return values
+
+
+def test_an_oracle_that_holds_the_world_is_told_of_each_replicate():
+    world = Telling([1, 0, 0], shuffle=True)
+
+    class Holding(Stubborn):
+        def start(self, arms, horizon, seed):
+            self.arm = self.world.best
+            return self
+
+    class Compiled(policies.Uniform):
+        def setup(self, arms, horizon):
+            return {"best": world.best}
+
+        @staticmethod
+        def distributions(s, t, p, q, rng):
+            for j in range(p.size):
+                p[j] = q[j] = j == s.best
+
+    holding = Holding()
+    holding.world = world
+    assert not simulate([holding, Compiled()], world, 10, 12).pseudo_regret.any()
+
+
+def test_a_learner_cannot_keep_what_it_learns_in_the_world():
+    class Leaking(Stubborn):
+        def start(self, arms, horizon, seed):
+            self.arm = int(hasattr(self.world, "visited"))
+            self.world.visited = True
+            return self
+
+    leaking = Leaking()
+    leaking.world = Telling([0, 1])
+    with pytest.raises(ValueError, match="It changes `Telling`"):
+        simulate(leaking, leaking.world, 10, 2)
+
+
+def test_sample_refuses_a_world_that_ignores_its_seed():
+    class Turning(Bernoulli):
+        order = [0.0, 1.0]
+
+        def setup(self, horizon, rng):
+            self.order.reverse()
+            return super().setup(horizon, rng) | {"table": np.array([self.order])}
+
+    with pytest.raises(ValueError, match="two worlds for one seed"):
+        Turning([0, 1]).sample(1)

@@ -1,28 +1,32 @@
 """What runs must be what was planned, and a world must depend on its seed alone."""
 
 import copy
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .. import _checks
-from .._engine import identity, keys, seeds, state, unread
-from .._engine.overrides import is_overridden, library_base
-from .experiment import Experiment
+from . import identity, keys, seeds, state, unread
+from .overrides import is_overridden, library_base
+
+if TYPE_CHECKING:
+    from .._run.experiment import Experiment
 
 _TRIED = 8  # replicates; with fewer, an unseeded choice of two would often pass by luck
 _FEEDBACK = ("queries", "observe_played", "coupled", "sticky")
 _ORDERS = 40  # replicates, not all of which a shuffle will leave as they are
 
 
-def first_world(environment: Any, horizon: int, seed: int) -> str:
-    """The key of replicate 0, unless `setup` is unusable or draws from a global generator."""
-    state.bind_environment(environment, horizon, seed, 0)  # it may seed such a generator
+def first_world(environment: Any, horizon: int, seed: int, replicate: int = 0) -> str:
+    """A replicate's key, which is empty for the library's `setup`, or else a refusal."""
+    copy.copy(environment)._check_as_parent()  # a copy, since that sets `arms` again
+    _refuse_idle_shuffle(environment, horizon, seed)
+    first = state.bind_environment(environment, horizon, seed, replicate)  # may seed NumPy
     if not is_overridden(environment, "setup"):
         return ""
     before = keys.key(seeds.global_states())
-    world = _key(environment, horizon, seed, 0)
-    if keys.key(seeds.global_states()) != before:
+    world = _key(environment, horizon, seed, replicate)
+    if keys.key(seeds.global_states()) != before or keys.key(first.values) != world:
         raise _refusal(environment)
     return world
 
@@ -35,7 +39,7 @@ def kernels(owner: Any) -> str:
     return keys.key([getattr(owner, name, None) for name in names])
 
 
-def refuse_unsteady(point: list[Experiment], replicates: int) -> None:
+def refuse_unsteady(point: list["Experiment"], replicates: int) -> None:
     """Call it once all is planned, since making a later point may alter an earlier one."""
     first = point[0]
 
@@ -61,7 +65,7 @@ def _refuse_if_edited(owner: Any, planned: str) -> None:
         )
 
 
-def refuse_idle_shuffle(environment: Any, horizon: int, seed: int) -> None:
+def _refuse_idle_shuffle(environment: Any, horizon: int, seed: int) -> None:
     """The parent shuffles its own table, which a subclass's kernels may never read."""
     has_option = hasattr(library_base(environment), "shuffle") and environment.shuffle
     is_exposed = any(is_overridden(environment, name) for name in ("setup", "fill_means"))
