@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .identity import parameters
+from .overrides import library_base
 
 Taken = list[tuple[Any, dict[str, Any]]]  # each owner, and what its `setup` returned
 
+_OPTIONS = ("query", "mu", "queries", "reduced_variance", "sticky", "observe_played")
 _taken: ContextVar[Taken] = ContextVar("what the running setup has taken")
 
 
@@ -63,9 +64,12 @@ def refuse_losses(owner: Any, values: dict[str, Any], taken: Taken) -> None:
                     f"{cls}.setup returned whole numbers for {name!r}, where the library's "
                     "kernels write fractions: make it an array of floats."
                 )
-        options = {} if lender is owner else parameters(lender)
-        for option, value in options.items():
-            if _acts_outside_setup(option, value) and value != getattr(owner, option, None):
+        for option in _OPTIONS if lender is not owner else ():
+            value = getattr(lender, option, None)
+            has_it = (
+                hasattr(library_base(owner), option) and getattr(owner, option) == value
+            )
+            if _acts_outside_setup(option, value) and not has_it:
                 raise ValueError(
                     f"{cls}.setup borrows from a {type(lender).__name__} with "
                     f"{option}={value!r}, which would be lost: subclass that policy, "
@@ -79,9 +83,6 @@ def _is_array(value: Any, kinds: str) -> bool:
 
 def _acts_outside_setup(option: str, value: Any) -> bool:
     """Whether the option is turned on, and the state does not carry it."""
-    return (
-        (option == "query" and value is not None)
-        or (option == "mu" and value == "doubling")
-        or (option == "queries" and value != 1)
-        or (option in ("reduced_variance", "sticky", "observe_played") and bool(value))
-    )
+    if option == "mu":
+        return bool(value == "doubling")
+    return not (value is None or value is False or (option == "queries" and value == 1))

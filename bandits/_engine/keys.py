@@ -43,8 +43,14 @@ def key(*things: Any, skip: Skip = lambda thing: False) -> str:
 
 def reached(thing: Any, skip: Skip = lambda thing: False) -> list[Any]:
     """The objects, functions, classes and modules on which the key of `thing` depends."""
-    writer = _Writer(len, lambda part: _is_numeric_array(part) or skip(part))
-    return writer.write(thing)
+    arrays = []
+
+    def is_left_unread(part: Any) -> bool:
+        if _is_numeric_array(part):
+            arrays.append(part)
+        return _is_numeric_array(part) or skip(part)
+
+    return _Writer(len, is_left_unread).write(thing) + arrays
 
 
 class _Writer(pickle.Pickler):

@@ -75,6 +75,11 @@ class Learner:
         self._turn = threading.RLock()
         self._jump(1)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("policy", "arms", "horizon", "seed") and name in vars(self):
+            raise AttributeError(f"A learner's {name} is fixed: give it to a new `start`.")
+        super().__setattr__(name, value)
+
     def __repr__(self) -> str:
         return f"<Learner of {self.policy!r}, {self.arms} arms, before round {self.round}>"
 

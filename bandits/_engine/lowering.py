@@ -1,6 +1,7 @@
 """The compiler of every kernel, checked or not: numba's, with arithmetic in place mended.
 
-In numba, ``x -= x[0]`` changes the first row before it takes that row from the others.
+In numba, ``x -= x[0]`` changes the first row before it takes that row from the others,
+and ``x += y`` takes a y of any size.
 """
 
 from functools import cache
@@ -23,6 +24,9 @@ def _extent(x: Any) -> tuple[int, int]:
 
 def _on_old_values(operation: Any) -> Any:
     def in_place(x: Any, y: Any) -> Any:
+        for back in range(1, y.ndim + 1):
+            if y.shape[-back] != 1 and y.shape[-back] != x.shape[-back]:
+                raise ValueError("In a kernel, `+=` or the like meets arrays of two sizes.")
         (x_low, x_high), (y_low, y_high) = _extent(x), _extent(y)
         if x_low <= y_high and y_low <= x_high:
             return operation(x, y.copy())

@@ -1,4 +1,4 @@
-"""Find out what a user's kernels do with q, by trying them. The learner stays as it is."""
+"""Find out what a user's kernels use, by trying them. The learner stays as it is."""
 
 from __future__ import annotations
 
@@ -57,6 +57,14 @@ def reads_a_kept_q(learner: Learner, seen: list[int]) -> bool:
         )
 
 
+def uses_reading(learner: Learner, n: int) -> bool:
+    """Whether what `update` learns depends on the round's n-th reading."""
+    places = np.arange(learner._r.seen.size)
+    seen = (places % learner.arms).tolist()
+    low, high = (np.where(places == n, reward, 0.5) for reward in (0.0, 1.0))
+    return _learnt(learner, seen, low, 0.0) != _learnt(learner, seen, high, 0.0)
+
+
 def draws_from_its_q(learner: Learner) -> bool:
     """Whether `sense` queries an arm that has all of its argument `q`."""
     r = learner._r
@@ -81,7 +89,7 @@ def _holds(array: np.ndarray, chance: float) -> bool:
 def _learnt(
     learner: Learner,
     seen: list[int],
-    reward: float,
+    reward: Any,
     chance: float,
     kept: Any = (),
     factor: float = 1.0,

@@ -14,10 +14,9 @@ import numpy as np
 from numba.core.errors import TypingError
 from numba.extending import is_jitted
 
-from . import arithmetic, diagnosis, identity, jit, keys
+from . import arithmetic, diagnosis, identity, jit, keys, seeds
 from .binding import Kernel, Owner
 
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 # Machine code holds a large array by its address alone, and is kept for good. So is this.
 _held: list[np.ndarray] = []
 
@@ -136,4 +135,4 @@ def _holds_kernels(value: Any) -> bool:
 def _is_unseeded(value: Any) -> bool:
     """numba would run these generators, from a state that the run's seed does not decide."""
     generator = getattr(value, "__self__", value)
-    return value is np.random or value is random or isinstance(generator, _GENERATORS)
+    return value is np.random or value is random or isinstance(generator, seeds.GENERATORS)

@@ -5,6 +5,8 @@ arithmetic for many replicates at once, and a test holds it to NumPy's bits.
 """
 
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from .. import _checks
 
 POLICY, INSTANCE, WORLD = range(3)  # the purposes
 _LOW = 2**32 - 1
+GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 GLOBAL_GENERATORS: dict[str, Any] = {
     "np.random": np.random.get_state.__self__,  # type: ignore[attr-defined]
     "random": random.getstate.__self__,  # type: ignore[attr-defined]
@@ -51,3 +54,12 @@ def _hash(word: Any, start: int, factor: int, step: int) -> Any:
 def global_states() -> tuple[Any, int]:
     """Those of NumPy's and Python's own generators. Any draw from either moves it."""
     return np.random.get_state(), hash(random.getstate()[1])  # noqa: NPY002
+
+
+@contextmanager
+def global_states_kept() -> Iterator[None]:
+    """Undo any seeding of those two generators."""
+    numpys, pythons = np.random.get_state(), random.getstate()  # noqa: NPY002
+    yield
+    np.random.set_state(numpys)  # noqa: NPY002
+    random.setstate(pythons)

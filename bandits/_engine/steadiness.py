@@ -21,13 +21,15 @@ def first_world(environment: Any, horizon: int, seed: int, replicate: int = 0) -
     """A replicate's key, which is empty for the library's `setup`, or else a refusal."""
     copy.copy(environment)._check_as_parent()  # a copy, since that sets `arms` again
     _refuse_idle_shuffle(environment, horizon, seed)
-    first = state.bind_environment(environment, horizon, seed, replicate)  # may seed NumPy
     if not is_overridden(environment, "setup"):
+        state.bind_environment(environment, horizon, seed, replicate)
         return ""
-    before = keys.key(seeds.global_states())
-    world = _key(environment, horizon, seed, replicate)
-    if keys.key(seeds.global_states()) != before or keys.key(first.values) != world:
-        raise _refusal(environment)
+    with state.lock("setup"):
+        first = state.bind_environment(environment, horizon, seed, replicate)
+        before = keys.key(seeds.global_states())  # which that `setup` may have seeded
+        world = _key(environment, horizon, seed, replicate)
+        if keys.key(seeds.global_states()) != before or keys.key(first.values) != world:
+            raise _refusal(environment)
     return world
 
 

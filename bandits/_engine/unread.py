@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Real
 from types import FunctionType
 from typing import Any
 
@@ -10,9 +11,12 @@ import numpy as np
 
 from .. import _checks
 from . import keys
+from .origin import is_foreign
 from .overrides import declared_members, is_overridden, library_base
 
 _OUTSIDE_A_RUN = ("setup", "tuning", "__init__", "__post_init__")
+_READ_ANY_NAME = ("getattr", "attrgetter", "vars", "__dict__", "asdict", "astuple")
+_WRITTEN_BY_DATACLASS = ("__eq__", "__hash__", "__repr__")
 
 
 def is_mentioned(name: str, code: Iterable[Any]) -> bool:
@@ -50,24 +54,44 @@ def refuse_entries(owner: Any, own: dict[str, Any]) -> None:
 
 
 def refuse_settings(owner: Any, values: dict[str, Any]) -> None:
-    """``eta = 0.1`` does nothing in a class that has no method of its own to read it."""
+    """``eta = 0.1`` does nothing in a class whose own methods do not read it."""
     base = library_base(owner)
     declared = declared_members(owner)
     ours = {*dir(base), *getattr(base, "__dataclass_fields__", ()), "arms"}
     hooks = ours.intersection(declared) - set(owner._kernels) | {"__post_init__"}
-    for name in hooks:
-        member = inspect.getattr_static(type(owner), name, None)
-        if isinstance(member, FunctionType | property) and is_overridden(owner, name):
-            return
+    has_hook = any(
+        isinstance(inspect.getattr_static(type(owner), name, None), FunctionType | property)
+        and is_overridden(owner, name)
+        for name in hooks
+    )
     settings = {"learning_rate", "tuning", *values, *_checks.PARAMETERS}
     code = [getattr(member, "__func__", member) for member in declared.values()]
     for name in sorted(settings.intersection(declared) - ours):
+        value = inspect.getattr_static(owner, name, None)
+        is_number = isinstance(value, Real)
+        is_new = is_number and not np.array_equal(value, values.get(name, ()))
+        if has_hook and (inspect.isabstract(base) or not is_new or _is_used(owner, name)):
+            continue
         # A kernel may read `Mine.window`, but where it names `eta` it means `s.eta`.
         if name in values or not is_mentioned(name, filter(inspect.isfunction, code)):
             raise ValueError(
                 f"{type(owner).__name__} defines `{name}`, but {base.__name__} does not "
                 "read it: use it in a `setup` of your own, or remove it."
             )
+
+
+def _is_used(owner: Any, name: str) -> bool:
+    """Whether one of the user's methods, or a function that it calls, may read it."""
+
+    def is_in(things: Iterable[Any]) -> bool:
+        return any(
+            not {name, *_READ_ANY_NAME}.isdisjoint(keys.names(x.__code__))
+            for x in things
+            if isinstance(x, FunctionType) and is_foreign(x)
+            if x.__name__ not in (*owner._kernels, *_WRITTEN_BY_DATACLASS)
+        )
+
+    return is_in(vars(type(owner)).values()) or is_in(keys.reached(type(owner)))
 
 
 def refuse_methods(owner: Any) -> None:

@@ -42,8 +42,9 @@ class Mould:
     def cast(self) -> Any:
         return _cast(self.pickled, self.shared)
 
-    def shares(self, thing: Any) -> bool:
-        return any(part is thing for part, _ in self.shared)
+    def shares(self, things: Iterable[Any]) -> bool:
+        """Whether the copies have any of these in common."""
+        return not {id(part) for part, _ in self.shared}.isdisjoint(map(id, things))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _cast, (self.pickled, self.shared)

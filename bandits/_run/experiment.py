@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .. import _checks
-from .._engine import compiler, identity, jit, keys, loop, state
+from .._engine import compiler, identity, jit, keys, loop, seeds, state
 from .._engine.binding import Binding, kernels_of
 from .._engine.diagnosis import explain, explain_index
 from .._engine.numerics import Ints, State
@@ -113,7 +113,8 @@ class Experiment:
         others = {}
         for replicate in range(1, replicates if self._has_own_setup else 0):
             if self.first_world:  # whose `setup` may tell the policy's about the instance
-                self.world(replicate)
+                with seeds.global_states_kept():
+                    self.world(replicate)
             values = state.usable(self.policy, self.policy.setup(self.arms, self.horizon))
             if not state.are_equal(values, self.initial):
                 others[replicate] = state.snapshot(values)

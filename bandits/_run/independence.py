@@ -16,10 +16,9 @@ import numpy as np
 
 from .._engine import keys, origin
 from .._engine.live import Learner
-from .._engine.seeds import GLOBAL_GENERATORS
+from .._engine.seeds import GENERATORS, GLOBAL_GENERATORS
 from .._engine.state import is_mutable
 
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _METHODS = (staticmethod, classmethod, property)
 
 
@@ -28,6 +27,11 @@ def uncopied(learner: Any) -> list[Any]:
     named = [x for _, x in _named(learner)]
     listed = [x for x in _code(named, learner) if "<locals>" not in x.__qualname__]
     return named + listed
+
+
+def parts(world: Any) -> list[Any]:
+    """A world, and all in which its `setup` could leave word for a learner."""
+    return [x for x in keys.reached(world) if not isinstance(x, keys.CODE + GENERATORS)]
 
 
 def outside(learner: Any) -> list[tuple[str, Any]]:
@@ -52,7 +56,7 @@ def contents(learner: Any) -> set[tuple[str, str]]:
     """The name and the key of each `outside` variable. `drawing` watches the generators."""
 
     def is_watched_apart(thing: Any) -> bool:
-        return isinstance(thing, keys.CODE + _GENERATORS)
+        return isinstance(thing, keys.CODE + GENERATORS)
 
     variables = {(name, keys.key(x, skip=is_watched_apart)) for name, x in outside(learner)}
     return variables | {
@@ -125,7 +129,7 @@ def drawing(learner: Any, new_ones_too: bool = False) -> Iterator[Drawn]:
 
 def _generators(learner: Any) -> list[Any]:
     reached = _reached(learner, learner) + list(GLOBAL_GENERATORS.values())
-    return [each for each in reached if isinstance(each, (*_GENERATORS, Learner))]
+    return [each for each in reached if isinstance(each, (*GENERATORS, Learner))]
 
 
 def _memoised(learner: Any) -> list[Any]:

@@ -5,8 +5,11 @@ travel with the work, and so do keys, by which the worker checks what it had to 
 """
 
 import argparse
+import collections
 import dataclasses
+import enum
 import io
+import operator
 import sys
 import threading
 import types
@@ -25,6 +28,12 @@ _registry = threading.Lock()  # cloudpickle has one list of the modules that it 
 _PLAIN = (
     list,
     dict,
+    set,
+    frozenset,
+    collections.Counter,
+    collections.OrderedDict,
+    collections.defaultdict,
+    collections.deque,
     np.ndarray,
     pd.Series,
     pd.DataFrame,
@@ -34,23 +43,35 @@ _PLAIN = (
 
 
 class _Pickler(cloudpickle.Pickler):
-    """Leaves a module that is sent whole as the globals of its own functions."""
+    """Keeps a module that is sent whole as the globals of its own functions.
+
+    They start out with a blank one, which is filled where the module itself is met.
+    """
 
     def __init__(self, file: io.BytesIO, whole: Sequence[types.ModuleType]) -> None:
         super().__init__(file)
-        self._whole = whole
-        self.globals_ref.update({id(vars(module)): _Globals(module) for module in whole})
+        self._blanks = {module: _Blank(module.__name__) for module in whole}
+        for module, blank in self._blanks.items():
+            self.globals_ref[id(vars(module))] = _Globals(blank)
 
     def reducer_override(self, thing: Any) -> Any:
-        if isinstance(thing, types.ModuleType) and thing in self._whole:
+        if isinstance(thing, types.ModuleType) and thing in self._blanks:
             state = {name: x for name, x in vars(thing).items() if name != "__builtins__"}
-            return types.ModuleType, (thing.__name__,), state
+            return operator.getitem, ([self._blanks[thing]], 0), state
         return super().reducer_override(thing)
 
 
 @dataclasses.dataclass
+class _Blank:
+    name: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return types.ModuleType, (self.name,)
+
+
+@dataclasses.dataclass
 class _Globals:
-    module: types.ModuleType
+    module: _Blank
 
     def __reduce__(self) -> tuple[Any, ...]:
         return vars, (self.module,)
@@ -78,8 +99,7 @@ def pack(thing: Any) -> bytes:
     modules = [part for part in code if isinstance(part, types.ModuleType)]
     functions = [part for part in code if isinstance(part, types.FunctionType)]
     names = set(filter(_is_imported, map(origin.module_name, code)))
-    # The worker imports these as it runs, and must not have a second copy of their classes.
-    names -= {name for function in functions for name in keys.imported(function)}
+    names -= {name for function in functions for name in _homes_of_imports(function)}
     # If a module cannot be sent, the worker imports it, and the keys keep that safe.
     with suppress(ValueError), _sent_whole(names):
         return pickled(thing, versions, whole=[x for x in modules if x.__name__ in names])
@@ -93,7 +113,8 @@ def unpack(data: bytes) -> Any:
     if stale:
         raise ValueError(
             f"A worker has another version of `{min(stale)}` than this process: restart "
-            "the workers, with the same files and packages everywhere."
+            "the workers, with the same files and packages everywhere. If your script sets "
+            "it, give it to the constructor. In a package, start a memo's name with `_`."
         )
     return thing
 
@@ -115,6 +136,12 @@ def _sent_whole(names: set[str]) -> Iterator[None]:
 def _is_imported(name: str) -> bool:
     module = sys.modules.get(name)
     return getattr(module, "__name__", None) == name and origin.is_editable(module)
+
+
+def _homes_of_imports(function: types.FunctionType) -> set[str]:
+    """The modules of the classes that it imports. Sent whole, each would exist twice."""
+    classes = (x for x in keys.variables(function).values() if isinstance(x, type))
+    return keys.imported(function).keys() & {cls.__module__ for cls in classes}
 
 
 def _code(thing: Any) -> list[Any]:
@@ -166,7 +193,11 @@ def _is_users_part(code: Any) -> bool:
 def _may_change_on_the_way(thing: Any) -> bool:
     """Only plain data is sure to come out of a pickle with the key that it went in with."""
     kind = type(thing)
-    is_plain = kind in _PLAIN or isinstance(thing, np.generic) or hasattr(kind, "_asdict")
+    is_plain = (
+        kind in _PLAIN
+        or isinstance(thing, np.generic | enum.Enum)
+        or hasattr(kind, "_asdict")
+    )
     is_record = dataclasses.is_dataclass(kind) or _is_a_users_plain_class(kind)
     return not (is_plain or (is_record and not hasattr(kind, "__slots__")))
 

@@ -13,14 +13,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from .. import _checks
-from .._engine import keys, loop, state
+from .._engine import loop, state
 from .._engine.diagnosis import explain_strays
 from .._engine.jit import strict_kernel
 from .._engine.live import Learner
 from .._engine.numerics import Floats, Ints, State, copy, fill
 from .copying import Mould, mould
 from .experiment import Experiment, Pacer, Report, Results
-from .independence import contents, drawing, forget, reversed_arms, uncopied
+from .independence import contents, drawing, forget, parts, reversed_arms, uncopied
 
 EVIDENCE = "_evidence"  # beside the results: that of each replicate
 SOUND_STATE = (
@@ -107,11 +107,16 @@ class PlainExperiment(Experiment):
 
     def set_up(self, replicates: int) -> "PlainExperiment":
         """Keep the policy as it is now. Making a sweep's later points may alter it."""
-        return replace(self, policy=self._copy(0))
+        try:
+            return replace(self, policy=self._mould.cast())
+        except Exception as error:
+            fix = "make whatever cannot be pickled in `start`"
+            raise self._failure(0, f"Copying it raised {error!r}: {fix}.") from error
 
     def recordable(self) -> Any:
-        learner = self._start(0, self._copy(0))
-        _Game(self, 0, learner, self.world(0), {}).play_round(1)
+        world = self.world(0)
+        learner = self._start(0, self._copy())
+        _Game(self, 0, learner, world, {}).play_round(1)
         return learner
 
     def compile(self, known: dict[Any, Any]) -> None:
@@ -129,12 +134,12 @@ class PlainExperiment(Experiment):
             if not self._has_begun:  # in this process
                 forget(self.policy)
                 _checks.assign(self, _has_begun=True)
-            before = self._contents()
+            before = contents(self.policy)
             self._refuse_if_spoilt(before)
             choices, evidence[0] = self._play(batch[0], rows[0], report)
             for n in range(1, len(batch)):
                 _, evidence[n] = self._play(batch[n], rows[n], report)
-            changed = {name for name, _ in self._contents() - before}
+            changed = {name for name, _ in contents(self.policy) - before}
             if not changed <= self._harmless:
                 self._refuse_carrying(changed, batch[0], rows[0], choices, report)
         return {**out, EVIDENCE: evidence}
@@ -158,13 +163,6 @@ class PlainExperiment(Experiment):
         if message := explain_strays(pooled.strays, self.policy, self.environment):
             raise self._failure(batch[-1], message)
 
-    def _contents(self) -> set[tuple[str, str]]:
-        """The name and the key of all that the copies share."""
-        shared = contents(self.policy)
-        if self._mould.shares(self.environment):
-            shared.add((type(self.environment).__name__, keys.key(self.environment)))
-        return shared
-
     @cached_property
     def _harmless(self) -> set[str]:
         """The variables outside the learner that change, but only as a log does."""
@@ -181,14 +179,14 @@ class PlainExperiment(Experiment):
             same_regret = np.array_equal(rows["pseudo_regret"], again["pseudo_regret"])
             return repeated == choices and same_regret
 
-        before = self._contents()
+        before = contents(self.policy)
         if repeats():
-            growing = {name for name, _ in self._contents() - before}
+            growing = {name for name, _ in contents(self.policy) - before}
             with reversed_arms(self.policy, growing, self.arms) as has_any:
                 if not has_any or repeats():
                     self._harmless.update(changed)
                     return
-        _spoilt[type(self.policy)] = {x for x in self._contents() if x[0] in changed}
+        _spoilt[type(self.policy)] = {x for x in contents(self.policy) if x[0] in changed}
         raise self._carrying(replicate, changed)
 
     def _refuse_if_spoilt(self, variables: set[tuple[str, str]]) -> None:
@@ -208,8 +206,8 @@ class PlainExperiment(Experiment):
     def _play(self, replicate: int, rows: Results, report: Report) -> tuple[int, Evidence]:
         """Fill `rows`. Return a hash of the choices, and the evidence."""
         report(0)
-        policy = self._copy(replicate)
         world = self.world(replicate)  # first, since both may seed `np.random`
+        policy = self._copy()
         # A generator that `start` makes and is done with may be meant to be fixed, as for
         # a set of random features. So only those that the policy brings are watched there.
         with drawing(policy) as drawn_in_start:
@@ -223,19 +221,23 @@ class PlainExperiment(Experiment):
         return game.choices, Evidence(generators, game.strays)
 
     @cached_property
-    def _mould(self) -> Mould:
-        """The policy, to be copied. It may hold a world whose `setup` leaves it news."""
-        world = [self.environment] if self.first_world else []
-        return mould(self.policy, kept=uncopied(self.policy) + world)
+    def _uncopied(self) -> list[Any]:
+        return uncopied(self.policy)
 
-    def _copy(self, replicate: int) -> Any:
-        try:
-            return self._mould.cast()
-        except Exception as error:
-            fix = "make whatever cannot be pickled in `start`"
-            raise self._failure(
-                replicate, f"Copying it raised {error!r}: {fix}."
-            ) from error
+    @cached_property
+    def _mould(self) -> Mould:
+        """The policy, still tied to any part of the world that it holds."""
+        return mould(self.policy, self._uncopied + self._worlds_parts)
+
+    @cached_property
+    def _worlds_parts(self) -> list[Any]:
+        return parts(self.environment) if self.first_world else []
+
+    def _copy(self) -> Any:
+        """A run's own policy, with a copy of the world as its last `setup` left it."""
+        if self._mould.shares(self._worlds_parts):
+            return mould(self.policy, self._uncopied).cast()
+        return self._mould.cast()
 
     def _start(self, replicate: int, policy: Any) -> Any:
         seed = (self.seed + replicate * _NEXT_SEED) % 2**32

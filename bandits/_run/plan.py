@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _checks, environments
-from .._engine import identity, keys, state, steadiness
+from .._engine import identity, keys, seeds, state, steadiness
 from .._engine.overrides import is_overridden
 from ..environments import Environment, Table
 from ..policies import Policy, _idle_options
@@ -122,8 +122,8 @@ def points(
     for values in itertools.product(*axes.values()):
         here = dict(zip(axes, values))
         users = list(latest.values())
-        is_constructor = _constructors(users)
-        as_made = keys.key(users, skip=is_constructor)
+        is_spent = _spent(users)
+        as_made = keys.key(users, skip=is_spent)
         key = tuple(_arguments(environment, here).items())
         if key not in worlds:
             worlds[key] = _at(environment, here)
@@ -131,7 +131,7 @@ def points(
         asked_horizon = here["horizon"] if "horizon" in here else _at(horizon, here)
         T = _horizon(asked_horizon, world)
         learners = _at(policies, here)
-        if keys.key(users, skip=is_constructor) != as_made:
+        if keys.key(users, skip=is_spent) != as_made:
             raise ValueError(
                 f"Making the point {here} changed an earlier point's object, its class or a "
                 "global that it reads, so every point would run the last values: make a new "
@@ -152,12 +152,16 @@ def points(
         yield experiments
 
 
-def _constructors(things: list[Any]) -> keys.Skip:
-    """Picks those that have done their work. A plain learner's `start` may call its own."""
+def _spent(things: list[Any]) -> keys.Skip:
+    """Picks generators, and the constructors that have done their work.
+
+    A plain learner's have not, since its `start` may call them again.
+    """
     compiled = [thing for thing in things if isinstance(thing, Policy | Environment)]
     made = {cls for part in keys.reached(compiled) for cls in type(part).__mro__}
     done = {id(vars(cls).get(x)) for cls in made for x in ("__init__", "__post_init__")}
-    return lambda thing: inspect.isfunction(thing) and id(thing) in done
+    done.discard(id(None))
+    return lambda thing: id(thing) in done or isinstance(thing, seeds.GENERATORS)
 
 
 def best_can_change(environment: Environment) -> bool:

@@ -1,6 +1,7 @@
-"""A subclass inherits the options `step` and `query`, but its kernels may pass them by."""
+"""A subclass inherits options such as `step` and `query`, but its kernels may pass them by."""
 
 import copy
+import inspect
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -23,6 +24,20 @@ def refuse(policy: Any, arms: int, horizon: int | None) -> None:
     is_exposed = is_overridden(policy, "sense") or is_overridden(policy, "update")
     if is_exposed and hasattr(base, "query") and policy.query is not None:
         _refuse_idle_query(policy, arms, horizon)
+    looks = 1 if policy.queries == "all" else policy.queries + policy.observe_played
+    if looks > 1 and is_overridden(policy, "update") and not inspect.isabstract(base):
+        _refuse_idle_readings(policy, arms, horizon, last=min(looks, arms) - 1)
+
+
+def _refuse_idle_readings(policy: Any, arms: int, horizon: int | None, last: int) -> None:
+    """An `update` that was written for one reading a round would get the wrong weight."""
+    if not probes.uses_reading(Learner(policy, arms, horizon, seed=0), 0):
+        return
+    if not any(probes.uses_reading(each, last) for each in _rounds(policy, arms, horizon)):
+        raise ValueError(
+            f"{type(policy).__name__}.update learns from `rewards[0]` but never from "
+            f"`rewards[{last}]`: loop over `seen`, or leave out `queries` and `observe_played`."
+        )
 
 
 def _refuse_idle_query(policy: Any, arms: int, horizon: int | None) -> None:

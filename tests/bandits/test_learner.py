@@ -315,3 +315,9 @@ def test_an_interrupt_at_any_line_leaves_the_round_whole_or_not_begun(policy):
             sys.settrace(before)
         assert learner._s.n.sum() == learner.round - 1
     assert 1 < learner.round < 150
+
+
+@pytest.mark.parametrize("name", ["policy", "arms", "horizon", "seed"])
+def test_what_start_was_given_cannot_be_changed(name):
+    with pytest.raises(AttributeError, match=f"{name} is fixed"):
+        setattr(policies.Uniform().start(2), name, 3)

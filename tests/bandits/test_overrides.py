@@ -311,3 +311,47 @@ def test_single_precision_is_a_distribution():
             p[:] = q[:] = np.float32(1 / 3)
 
     assert Single().start(3).p.sum() == pytest.approx(1, abs=1e-15)
+
+
+def test_an_unrelated_setup_does_not_hide_a_setting_that_nothing_reads():
+    class Counting(policies.DecoupledExp3):
+        eta = 0.5
+
+        def setup(self, arms, horizon):
+            return super().setup(arms, horizon) | {"count": np.zeros(1)}
+
+    class Reading(Counting):
+        def setup(self, arms, horizon):
+            return super().setup(arms, horizon) | {"eta": self.eta}
+
+    with pytest.raises(ValueError, match="defines `eta`"):
+        Counting().start(2, 1000)
+    assert Reading().start(2, 1000)._s.eta == 0.5
+
+
+@pytest.mark.parametrize(
+    "lender", [policies.DecoupledTsallisINF(query=1.0), policies.Hedge()], ids=repr
+)
+def test_a_field_of_the_same_name_does_not_carry_a_borrowed_option(lender):
+    class Borrowing(policies.Policy):
+        query = 1.0
+        distributions = staticmethod(lender.distributions)
+        update = staticmethod(lender.update)
+
+        def setup(self, arms, horizon):
+            return lender.setup(arms, horizon)
+
+    with pytest.raises(ValueError, match="would be lost"):
+        Borrowing().start(2, 1000)
+
+
+@pytest.mark.parametrize("option", [{"queries": 2}, {"observe_played": True}], ids=str)
+def test_more_feedback_is_refused_for_an_update_that_drops_it(option):
+    class First(policies.DecoupledTsallisINF):
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            s.L[seen[0]] += (1 - rewards[0]) / q[seen[0]]
+
+    assert First().start(3, 100).round == 1
+    with pytest.raises(ValueError, match=r"never from `rewards\[1\]`"):
+        First(**option).start(3, 100)

@@ -128,8 +128,10 @@ def test_a_worker_refuses_an_old_module_that_cannot_be_sent(
         "import argparse\nS = argparse.Namespace(arm={})",
         "import pandas\nS = pandas.Series(dict(arm={}))",
         "class Settings: pass\nS = Settings()\nS.arm = {}",
+        "import argparse\nS = argparse.Namespace(arm=1, arms=set([{}]))",
+        "import collections\nS = collections.OrderedDict()\nS.arm = {}",
     ],
-    ids=["named tuple", "namespace", "series", "object"],
+    ids=["named tuple", "namespace", "series", "object", "set", "ordered"],
 )
 def test_a_worker_refuses_old_settings(settings, write, pool):
     write("helper", settings.format(1))
@@ -341,3 +343,19 @@ def test_a_worker_empties_a_learners_cache_whichever_batch_it_gets(write, tmp_pa
     (tmp_path / "arm").write_text("0")
     planned = plan.recording(plan.point(mine.Mine(), ARMS, 10, None, 0), ())
     assert not planned[0].run(range(4, 6))["pseudo_regret"].any()
+
+
+def test_a_workers_classes_are_whole_before_their_modules_objects_are_made(write, pool):
+    source = """
+import dataclasses
+@dataclasses.dataclass(frozen=True)
+class Band:
+    number: int
+    def doubled(self): return 2 * self.number
+BEST = {Band(5): 0}
+"""
+    helper = write("helper", source)
+    arm = "helper.BEST.get(self.band, 1)"
+    mine = write("mine", PLAIN.format(head="import helper", first="", arm=arm))
+    mine.Mine.band = helper.Band(5)
+    assert regret(mine.Mine(), executor=pool) == 0

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 import bandits
-from bandits import environments, policies, simulate, sweep
+from bandits import compare, environments, policies, simulate, sweep
+from bandits._engine import seeds
 
 Bernoulli = environments.Bernoulli
 BLIND = policies.Uniform()
@@ -463,7 +464,7 @@ def test_an_oracle_that_holds_the_world_is_told_of_each_replicate():
     assert not simulate([holding, Compiled()], world, 10, 12).pseudo_regret.any()
 
 
-def test_a_learner_cannot_keep_what_it_learns_in_the_world():
+def test_a_learner_changes_only_its_own_copy_of_the_world():
     class Leaking(Stubborn):
         def start(self, arms, horizon, seed):
             self.arm = int(hasattr(self.world, "visited"))
@@ -471,9 +472,42 @@ def test_a_learner_cannot_keep_what_it_learns_in_the_world():
             return self
 
     leaking = Leaking()
-    leaking.world = Telling([0, 1])
-    with pytest.raises(ValueError, match="It changes `Telling`"):
-        simulate(leaking, leaking.world, 10, 2)
+    leaking.world = Telling([1, 0])
+    assert not simulate(leaking, leaking.world, 10, 2).pseudo_regret.any()
+    assert not hasattr(leaking.world, "visited")
+
+
+def test_an_oracle_may_hold_an_array_that_the_world_fills_also_in_compare():
+    class Filling(Bernoulli):
+        def setup(self, horizon, rng):
+            self.news[0] = rng.integers(100)
+            return super().setup(horizon, rng)
+
+    heard = []
+
+    class Listening(Stubborn):
+        def start(self, arms, horizon, seed):
+            heard.append(self.news[0])
+            return self
+
+    world, listening = Filling([0.5, 0.5]), Listening()
+    world.news = listening.news = np.zeros(1)
+    compare({"oracle": listening}, {"equal": world}, 10, 4, steps=[1])
+    assert heard[:4] == [seeds.generator(0, n).integers(100) for n in range(4)]
+
+
+def test_a_world_that_seeds_numpy_leaves_a_policys_setup_random():
+    class Seeding(Bernoulli):
+        def setup(self, horizon, rng):
+            np.random.seed(0)  # noqa: NPY002
+            return super().setup(horizon, rng)
+
+    class Drawing(policies.Uniform):
+        def setup(self, arms, horizon):
+            return {"drawn": np.random.random()}  # noqa: NPY002
+
+    drawn = simulate(Drawing(), Seeding([0, 1]), 1, 6, record="drawn").drawn
+    assert np.unique(drawn).size == 6
 
 
 def test_sample_refuses_a_world_that_ignores_its_seed():
@@ -486,3 +520,24 @@ def test_sample_refuses_a_world_that_ignores_its_seed():
 
     with pytest.raises(ValueError, match="two worlds for one seed"):
         Turning([0, 1]).sample(1)
+
+
+def test_a_plain_learners_constructor_may_draw_from_one_generator_in_a_sweep():
+    rng = np.random.default_rng(0)
+
+    class Featured(Stubborn):
+        def __init__(self, best):
+            self.arm, self.features = best, rng.random(3)
+
+    runs = sweep(Featured, Bernoulli([1, 0]), {"best": [0, 1]}, 10, 1)
+    assert runs.pseudo_regret.values.ravel().tolist() == [0, 10]
+
+
+def test_arrays_of_two_sizes_are_not_added():
+    class Lifted(Bernoulli):
+        @staticmethod
+        def fill_means(s, t, mean, rng):
+            mean += np.zeros(3)
+
+    with pytest.raises(ValueError, match="arrays of two sizes"):
+        Lifted([0, 1]).sample(1)
