@@ -12,7 +12,14 @@ from .overrides import library_base
 
 Taken = list[tuple[Any, dict[str, Any]]]  # each owner, and what its `setup` returned
 
-_OPTIONS = ("query", "mu", "queries", "reduced_variance", "sticky", "observe_played")
+_OFF = {
+    "query": None,
+    "mu": None,
+    "queries": 1,
+    "reduced_variance": False,
+    "sticky": False,
+    "observe_played": False,
+}
 _taken: ContextVar[Taken] = ContextVar("what the running setup has taken")
 
 
@@ -64,12 +71,8 @@ def refuse_losses(owner: Any, values: dict[str, Any], taken: Taken) -> None:
                     f"{cls}.setup returned whole numbers for {name!r}, where the library's "
                     "kernels write fractions: make it an array of floats."
                 )
-        for option in _OPTIONS if lender is not owner else ():
-            value = getattr(lender, option, None)
-            has_it = (
-                hasattr(library_base(owner), option) and getattr(owner, option) == value
-            )
-            if _acts_outside_setup(option, value) and not has_it:
+        for option, value in _options(lender).items() if lender is not owner else ():
+            if _options(owner).get(option) != value:
                 raise ValueError(
                     f"{cls}.setup borrows from a {type(lender).__name__} with "
                     f"{option}={value!r}, which would be lost: subclass that policy, "
@@ -81,8 +84,10 @@ def _is_array(value: Any, kinds: str) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind in kinds
 
 
-def _acts_outside_setup(option: str, value: Any) -> bool:
-    """Whether the option is turned on, and the state does not carry it."""
-    if option == "mu":
-        return bool(value == "doubling")
-    return not (value is None or value is False or (option == "queries" and value == 1))
+def _options(owner: Any) -> dict[str, Any]:
+    """Those of the library's that are turned on, and that the state does not carry."""
+    base = library_base(owner)
+    values = {name: getattr(owner, name) for name in _OFF if hasattr(base, name)}
+    if values.get("mu") != "doubling":
+        values.pop("mu", None)
+    return {name: value for name, value in values.items() if value != _OFF[name]}

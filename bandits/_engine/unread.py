@@ -67,9 +67,9 @@ def refuse_settings(owner: Any, values: dict[str, Any]) -> None:
     settings = {"learning_rate", "tuning", *values, *_checks.PARAMETERS}
     code = [getattr(member, "__func__", member) for member in declared.values()]
     for name in sorted(settings.intersection(declared) - ours):
-        value = inspect.getattr_static(owner, name, None)
-        is_number = isinstance(value, Real)
-        is_new = is_number and not np.array_equal(value, values.get(name, ()))
+        value = inspect.getattr_static(type(owner), name, None)
+        is_data = isinstance(value, Real | str | np.ndarray)
+        is_new = is_data and not np.array_equal(value, values.get(name, ()))
         if has_hook and (inspect.isabstract(base) or not is_new or _is_used(owner, name)):
             continue
         # A kernel may read `Mine.window`, but where it names `eta` it means `s.eta`.

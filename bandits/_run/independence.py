@@ -29,9 +29,10 @@ def uncopied(learner: Any) -> list[Any]:
     return named + listed
 
 
-def parts(world: Any) -> list[Any]:
-    """A world, and all in which its `setup` could leave word for a learner."""
-    return [x for x in keys.reached(world) if not isinstance(x, keys.CODE + GENERATORS)]
+def parts(world: Any, learner: Any) -> list[Any]:
+    """A world, and all in which its `setup` could leave word for this learner."""
+    reached = keys.reached(world, skip=lambda thing: thing is learner)
+    return [x for x in reached if not isinstance(x, keys.CODE + GENERATORS)]
 
 
 def outside(learner: Any) -> list[tuple[str, Any]]:

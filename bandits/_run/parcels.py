@@ -15,6 +15,7 @@ import threading
 import types
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from numbers import Number
 from typing import Any
 
 import cloudpickle
@@ -28,8 +29,6 @@ _registry = threading.Lock()  # cloudpickle has one list of the modules that it 
 _PLAIN = (
     list,
     dict,
-    set,
-    frozenset,
     collections.Counter,
     collections.OrderedDict,
     collections.defaultdict,
@@ -193,6 +192,8 @@ def _is_users_part(code: Any) -> bool:
 def _may_change_on_the_way(thing: Any) -> bool:
     """Only plain data is sure to come out of a pickle with the key that it went in with."""
     kind = type(thing)
+    if kind in (set, frozenset):  # whose key goes by the order of its members' text
+        return not all(isinstance(x, Number | str | tuple | enum.Enum) for x in thing)
     is_plain = (
         kind in _PLAIN
         or isinstance(thing, np.generic | enum.Enum)

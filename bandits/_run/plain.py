@@ -231,7 +231,7 @@ class PlainExperiment(Experiment):
 
     @cached_property
     def _worlds_parts(self) -> list[Any]:
-        return parts(self.environment) if self.first_world else []
+        return parts(self.environment, self.policy) if self.first_world else []
 
     def _copy(self) -> Any:
         """A run's own policy, with a copy of the world as its last `setup` left it."""

@@ -313,6 +313,19 @@ def test_single_precision_is_a_distribution():
     assert Single().start(3).p.sum() == pytest.approx(1, abs=1e-15)
 
 
+def test_a_field_may_only_label_what_the_constructor_made_of_it():
+    @dataclass(frozen=True, eq=False, kw_only=True)
+    class Labelled(environments.Bernoulli):
+        gap: float
+
+        def setup(self, horizon, rng):
+            return super().setup(horizon, rng)
+
+    assert Labelled([0.5, 0.25], gap=0.25).sample(1, expected=True).tolist() == [
+        [0.5, 0.25]
+    ]
+
+
 def test_an_unrelated_setup_does_not_hide_a_setting_that_nothing_reads():
     class Counting(policies.DecoupledExp3):
         eta = 0.5

@@ -359,3 +359,33 @@ BEST = {Band(5): 0}
     mine = write("mine", PLAIN.format(head="import helper", first="", arm=arm))
     mine.Mine.band = helper.Band(5)
     assert regret(mine.Mine(), executor=pool) == 0
+
+
+def test_a_set_of_a_users_objects_reaches_a_worker(write, pool):
+    head = (
+        "class Band:\n    def __init__(self, n): self.n = n\n"
+        "BANDS = {Band(n) for n in range(20)}"
+    )
+    arm = "min(band.n for band in BANDS)"
+    mine = write("mine", PLAIN.format(head=head, first="", arm=arm))
+    assert regret(mine.Mine(), executor=pool) == 0
+
+
+def test_a_learner_keeps_its_views_on_a_worker_though_the_world_names_it(write, pool):
+    head = """
+import numpy as np
+from bandits import environments
+CONFIG = {}
+class World(environments.Bernoulli):
+    def setup(self, horizon, rng):
+        return super().setup(horizon, rng) | {"size": len(CONFIG)}
+"""
+    mine = write(
+        "mine", PLAIN.format(head=head, first="self.row[0] = 0", arm="self.all[0]")
+    )
+    policy = mine.CONFIG["learner"] = mine.Mine()
+    policy.all = np.ones(2, int)
+    policy.row = policy.all[:1]
+    assert not simulate(
+        policy, mine.World([1, 0]), 10, 1, executor=pool
+    ).pseudo_regret.any()
