@@ -100,6 +100,20 @@ def _compiled_clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
     return in_floats if has_float and _holds(a, _WHOLE) else clip
 
 
+def _by_a_new_array(function: Any, inputs: int) -> Any:
+    """`function` with its `out`, which numba would fill while it still reads the inputs."""
+
+    def unary(x: Any, out: Any) -> Any:
+        out[...] = function(x)
+        return out
+
+    def binary(x: Any, y: Any, out: Any) -> Any:
+        out[...] = function(x, y)
+        return out
+
+    return unary if inputs == 1 else binary
+
+
 @cache
 def guarding_compiler() -> Any:
     """A compiler that checks each of these operations on whole numbers before it is done."""
@@ -202,6 +216,16 @@ def guarding_compiler() -> Any:
                 bounds = (self.typeof(x.name) for x in expression.list_vars())
                 if any(_holds(kind, types.Float) for kind in bounds):
                     raise errors.TypingError(_WHOLE_CLIP, self.loc)
+            is_array = isinstance(result, types.Array)
+            inputs = 2 if function is np.dot else getattr(function, "nin", 0)
+            if inputs in (1, 2) and len(expression.args) == inputs + 1 and is_array:
+                names = [x.name for x in expression.args]
+                return self.context.compile_internal(
+                    self.builder,
+                    _by_a_new_array(function, inputs),
+                    result(*map(self.typeof, names)),
+                    list(map(self.loadvar, names)),
+                )
             return super().lower_call(result, expression)
 
     return compiler_with(Lower)

@@ -101,15 +101,14 @@ def scalar_kernel(function: Callable[..., Any]) -> Any:
 
 
 def only_with(field: str) -> Callable[[Any], Any]:
-    """Declare a function of a state and a number, that does nothing if `field` is absent."""
+    """Declare a function of a state and a number, that is False if `field` is absent."""
 
     def declare(function: Any) -> Any:
-        def interpreted(s: Any, value: float) -> None:
-            if hasattr(s, field):
-                function(s, value)
+        def interpreted(s: Any, value: float) -> Any:
+            return hasattr(s, field) and function(s, value)
 
         def compiled(s: Any, value: Any) -> Any:
-            return function if field in s.fields else lambda s, value: None
+            return function if field in s.fields else lambda s, value: False
 
         extending.overload(interpreted, _INNER, strict=False)(compiled)
         _primitives.add(interpreted)

@@ -18,7 +18,7 @@ from .overrides import is_overridden
 
 # Version 1 also saved scratch arrays, which are ignored; the others have the same names.
 # Version 3 added "switches" and "last_play". Older files count switches from 0. A file
-# may lack "asked" and "readings", which `Learner.observe` and `Learner.skip` use, and
+# may lack "asked", "answered" and "readings", which `observe` and `skip` use, and
 # "sums", "seen" and scratch arrays, which are saved only for a user's policy. Its
 # "constants", if it has any, are sums with other weights, and are ignored.
 FORMAT = "decoupled-bandits learner"
@@ -167,7 +167,7 @@ class Learner:
             wanted = r.seen.tolist() if b.asked[0] == stepping.SEEN else []
             is_asked = seen == wanted or sorted(seen) == sorted(wanted)
             is_late = not is_asked and b.missing[seen].all()
-            if is_late and not self._weighs(seen):
+            if is_late and (wanted or not self._weighs(seen)):  # the query stays open
                 self._catch_up()
             else:
                 self._end_round(stepping.OBSERVE)
@@ -180,6 +180,8 @@ class Learner:
         as 0. Nothing stands in before the first reading of all. Nor does it for
         `FollowTheLeader`, `GreedyRoundRobin`, `ChangeDetector` and `ThompsonSampling`, which
         move on to other arms by themselves. A subclass of these must move on too.
+
+        If a late reading of the very arm asked for has just ended the round, it does nothing.
         """
         with self._turn:
             stands_in = self.policy._needs_stand_ins or self._weighs(self._r.seen.tolist())
@@ -360,7 +362,10 @@ class Learner:
             last_play, asked = self._b.last_play.item(), self._b.asked.item()
             snapshot["last_play"] = None if last_play < 0 else last_play
             if asked != stepping.ANYTHING:
-                snapshot["asked"] = self._r.seen.tolist() if asked else None
+                is_open = asked == stepping.SEEN
+                snapshot["asked"] = self._r.seen.tolist() if is_open else None
+            if asked == stepping.ANSWERED:
+                snapshot["answered"] = True
             if self._constants:
                 self._refuse_random_constants()
                 snapshot["sums"] = self._constants
@@ -387,6 +392,8 @@ class Learner:
             b.last_play[0] = snapshot["last_play"]
         if "asked" not in snapshot:
             b.asked[0] = stepping.ANYTHING
+        elif snapshot.get("answered"):
+            b.asked[0] = stepping.ANSWERED
         elif snapshot["asked"] is not None:
             b.asked[0] = stepping.SEEN
             last = self.arms - 1

@@ -10,6 +10,7 @@ from .jit import (
     bits,
     from_bits,
     kernel,
+    only_with,
     scalar_kernel,
     strict_kernel,
     vector_max,
@@ -75,13 +76,21 @@ def fill(x: Floats, value: float) -> None:
         x[j] = value
 
 
+@only_with("_users_looks")
+def _is_batch(s: State, size: float) -> bool:
+    """Whether a subclass has gathered the readings of several rounds. Then each counts."""
+    return size > s._users_looks
+
+
 @strict_kernel
-def is_first_look(seen: Ints, n: int) -> bool:
+def is_first_look(s: State, seen: Ints, n: int) -> bool:
     """Whether arm ``seen[n]`` comes no earlier in `seen`.
 
     An arm has one reward a round, however often it is seen, so a learner that counts its
     looks must count one.
     """
+    if _is_batch(s, seen.size):
+        return True
     for earlier in range(n - 1, -1, -1):  # noqa: SIM110 - numba has no `all` of a generator
         if seen[earlier] == seen[n]:
             return False
@@ -89,8 +98,10 @@ def is_first_look(seen: Ints, n: int) -> bool:
 
 
 @strict_kernel
-def reading(seen: Ints, rewards: Floats, n: int) -> float:
+def reading(s: State, seen: Ints, rewards: Floats, n: int) -> float:
     """What arm ``seen[n]`` showed at its first look. Noisy readings of it are averaged."""
+    if _is_batch(s, seen.size):
+        return rewards[n]
     looks = 1
     excess = 0.0
     for later in range(n + 1, seen.size):
@@ -103,7 +114,7 @@ def reading(seen: Ints, rewards: Floats, n: int) -> float:
 @strict_kernel
 def is_users(s: State) -> bool:
     """Whether the policy's class is a user's. It is known when compiling, so it is free."""
-    return hasattr(s, "_is_users")
+    return hasattr(s, "_users_looks")
 
 
 @strict_kernel

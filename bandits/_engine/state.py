@@ -144,27 +144,33 @@ def set_up(owner: Any, arms: int, *arguments: Any) -> dict[str, Any]:
     return values
 
 
-def for_policy(policy: Any, arms: int, seed: int, replicate: int) -> State:
-    """The workspace of one round: p, q, the policy's randomness and what it observed."""
+def looks(policy: Any, arms: int) -> int:
+    """How many readings it gets in a round."""
     sees_all = policy.queries == "all"
     queries = arms if sees_all else _checks.parameter("queries", policy.queries)
-    looks = queries + bool(policy.observe_played)
+    return queries + bool(policy.observe_played)
+
+
+def for_policy(policy: Any, arms: int, seed: int, replicate: int) -> State:
+    """The workspace of one round: p, q, the policy's randomness and what it observed."""
+    count = looks(policy, arms)
+    queries = count - bool(policy.observe_played)
     q = isolated(np.zeros(arms))
-    seen = isolated(np.arange(looks) % arms)  # the queried arms, then any played one
+    seen = isolated(np.arange(count) % arms)  # the queried arms, then any played one
     return Fields(
         {
             "key": seeds.words(seed, replicate, seeds.POLICY, 1),
             "rng": isolated(np.zeros(1, np.uint64)),
             "p": isolated(np.zeros(arms)),
             "q": q,
-            "looks": isolated(np.zeros(arms)) if looks > 1 else q,
+            "looks": isolated(np.zeros(arms)) if count > 1 else q,
             "play": isolated(np.zeros(1, np.int64)),
             "seen": seen,
             "queried": seen[:queries],
             "shown": isolated(np.zeros(queries, np.int64)),  # to `react`
-            "rewards": isolated(np.zeros(looks)),
+            "rewards": isolated(np.zeros(count)),
             "coupled": bool(policy.coupled),
-            "sees_all": sees_all,
+            "sees_all": policy.queries == "all",
             "observe_played": bool(policy.observe_played),
             "draws_afresh": bool(policy._draws_afresh),
             "learns_of_play": bool(policy._learns_of_play),

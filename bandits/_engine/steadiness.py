@@ -45,16 +45,20 @@ def refuse_unsteady(point: list["Experiment"], replicates: int) -> None:
     """Call it once all is planned, since making a later point may alter an earlier one."""
     first = point[0]
 
+    def refuse_edited_policies() -> None:
+        for experiment in point:
+            _refuse_if_edited(experiment.policy, experiment.first_kernels[0])
+
     def key(replicate: int) -> str:
         _refuse_if_edited(first.environment, first.first_kernels[1])  # by the last `setup`
+        refuse_edited_policies()
         return _key(first.environment, first.horizon, first.seed, replicate)
 
     if first.first_world:
         repeats = all(key(n) == key(n) for n in range(1, min(replicates, _TRIED)))
         if not repeats or key(0) != first.first_world:
             raise _refusal(first.environment)
-    for experiment in point:
-        _refuse_if_edited(experiment.policy, experiment.first_kernels[0])
+    refuse_edited_policies()
 
 
 def _refuse_if_edited(owner: Any, planned: str) -> None:

@@ -15,7 +15,8 @@ from .numerics import State, copy
 # TRY is OBSERVE up to the end of `update`, for `probes`.
 PREPARE, CHOOSE, OBSERVE, CATCH_UP, TRY, SKIP, STAND_IN = range(7)
 # What `b.asked[0]` may be. A file that does not say what was asked for allows any arm.
-NOTHING, SEEN, ANYTHING = range(3)
+# ANSWERED: a reading that ended the round may have been a late one of the same arm.
+NOTHING, SEEN, ANYTHING, ANSWERED = range(4)
 # For each arm: its readings so far and their recent average, the readings that are still
 # missing, and how many of those that were stood in for have come after all.
 READINGS = ("count", "average", "missing", "late")
@@ -53,6 +54,10 @@ def step(policy: Any, s: State, r: State, b: State, action: int) -> int:
         b.asked[0] = SEEN
         return fault
 
+    if action in (SKIP, STAND_IN) and b.asked[0] == ANSWERED:
+        b.asked[0] = NOTHING
+        return loop.DONE
+    is_answered = action == OBSERVE and _may_be_late(r, b)
     if action in (OBSERVE, CATCH_UP, TRY):
         _take_readings(r, b, action == CATCH_UP)
         call(policy, s, r, t if action == CATCH_UP else t + 1, loop.LEARN)
@@ -67,8 +72,17 @@ def step(policy: Any, s: State, r: State, b: State, action: int) -> int:
     if action in (CATCH_UP, TRY):
         return loop.DONE
     b.round[0] = t + 1
-    b.asked[0] = NOTHING
+    b.asked[0] = ANSWERED if is_answered else NOTHING
     return call(policy, s, r, t + 1, loop.PREPARE)
+
+
+@strict_kernel
+def _may_be_late(r: State, b: State) -> bool:
+    """Whether the readings are of the arms asked for, and earlier ones of these are due."""
+    may_be = b.asked[0] == SEEN
+    for n, arm in enumerate(b.seen):
+        may_be &= r.seen[n] == arm and b.missing[arm] > 0
+    return may_be
 
 
 @strict_kernel
@@ -104,13 +118,11 @@ def _stand_in(r: State, b: State) -> bool:
     for n, arm in enumerate(r.seen):
         r.rewards[n] = b.average[arm]
         is_covered &= b.late[arm] > 0
-    if not _has_read_anything(b):
-        return False
     for arm in r.seen:
         b.missing[arm] += 1
         if is_covered:
             b.late[arm] = max(b.late[arm] - 1, 0.0)
-    return not is_covered
+    return not is_covered and _has_read_anything(b)
 
 
 @strict_kernel

@@ -3,7 +3,7 @@
 import inspect
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import _checks, environments
 from .._engine import identity, keys, seeds, state, steadiness
+from .._engine.origin import is_editable
 from .._engine.overrides import is_overridden
 from ..environments import Environment, Table
 from ..policies import Policy, _idle_options
@@ -121,9 +122,8 @@ def points(
     latest: dict[Any, Any] = {}  # the user's objects, by label and the name of their class
     for values in itertools.product(*axes.values()):
         here = dict(zip(axes, values))
-        users = list(latest.values())
-        is_spent = _spent(users)
-        as_made = keys.key(users, skip=is_spent)
+        fingerprint = _fingerprint(list(latest.values()))
+        as_made = fingerprint()
         key = tuple(_arguments(environment, here).items())
         if key not in worlds:
             worlds[key] = _at(environment, here)
@@ -131,7 +131,7 @@ def points(
         asked_horizon = here["horizon"] if "horizon" in here else _at(horizon, here)
         T = _horizon(asked_horizon, world)
         learners = _at(policies, here)
-        if keys.key(users, skip=is_spent) != as_made:
+        if fingerprint() != as_made:
             raise ValueError(
                 f"Making the point {here} changed an earlier point's object, its class or a "
                 "global that it reads, so every point would run the last values: make a new "
@@ -152,16 +152,28 @@ def points(
         yield experiments
 
 
-def _spent(things: list[Any]) -> keys.Skip:
-    """Picks generators, and the constructors that have done their work.
+def _fingerprint(things: list[Any]) -> Callable[[], str]:
+    """A function that gives the present key of all that decides how these things run.
 
-    A plain learner's have not, since its `start` may call them again.
+    That leaves out generators, and constructors that have done their work. A plain
+    learner's have not, since its `start` may call them again.
     """
     compiled = [thing for thing in things if isinstance(thing, Policy | Environment)]
     made = {cls for part in keys.reached(compiled) for cls in type(part).__mro__}
-    done = {id(vars(cls).get(x)) for cls in made for x in ("__init__", "__post_init__")}
-    done.discard(id(None))
-    return lambda thing: id(thing) in done or isinstance(thing, seeds.GENERATORS)
+    done = {vars(cls).get(x) for cls in made for x in ("__init__", "__post_init__")}
+    modules = [x for x in keys.reached(things) if inspect.ismodule(x) and is_editable(x)]
+
+    def is_left_out(part: Any) -> bool:
+        return isinstance(part, seeds.GENERATORS) or (
+            inspect.isfunction(part) and part in done
+        )
+
+    def fingerprint() -> str:
+        variables = (x for module in modules for x in vars(module).values())
+        settings = [x for x in variables if np.isscalar(x)]
+        return keys.key(things, settings, skip=is_left_out)
+
+    return fingerprint
 
 
 def best_can_change(environment: Environment) -> bool:

@@ -37,10 +37,10 @@ class Environment(Owner):
     def setup(self, horizon: int, rng: np.random.Generator) -> dict[str, Any]:
         """Return the numbers and arrays that the kernels read as ``s.name``.
 
-        It is called for every replicate. Draw a random instance from `rng`. A subclass may
-        replace the entries that its parent lists as its *state*. Arrays that overlap, such
-        as a table and one of its rows, become read-only, and one array under two names
-        becomes two.
+        It is called for every replicate and policy, and more often for checks. Draw a
+        random instance from `rng`. A subclass may replace the entries that its parent lists
+        as its *state*. Arrays that overlap, such as a table and one of its rows, become
+        read-only, and one array under two names becomes two.
         """
 
     @staticmethod

@@ -140,7 +140,9 @@ class Policy(Owner):
         for variant in *self._variants, sticky_draw.wrap:
             binding = variant(binding, arms, horizon)
         # Where no user's kernel reads the state, the library's may keep it as suits them.
-        return binding.wrapped({} if identity.is_ours(type(self)) else {"_is_users": True})
+        if identity.is_ours(type(self)):
+            return binding
+        return binding.wrapped({"_users_looks": state.looks(self, arms)})
 
     def _refuse_conflicts(self) -> None:
         """Refuse settings and kernels that cannot hold together."""

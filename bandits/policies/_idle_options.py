@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _checks
-from .._engine import probes, stepping
+from .._engine import probes, state, stepping
 from .._engine.live import Learner
 from .._engine.overrides import is_overridden, library_base
 
@@ -24,7 +24,7 @@ def refuse(policy: Any, arms: int, horizon: int | None) -> None:
     is_exposed = is_overridden(policy, "sense") or is_overridden(policy, "update")
     if is_exposed and hasattr(base, "query") and policy.query is not None:
         _refuse_idle_query(policy, arms, horizon)
-    looks = 1 if policy.queries == "all" else policy.queries + policy.observe_played
+    looks = 1 if policy.queries == "all" else state.looks(policy, arms)
     if looks > 1 and is_overridden(policy, "update") and not inspect.isabstract(base):
         _refuse_idle_readings(policy, arms, horizon, last=min(looks, arms) - 1)
 

@@ -58,9 +58,9 @@ class ChangeDetector(Decoupled):
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         for n, arm in enumerate(seen):
-            if not is_first_look(seen, n):
+            if not is_first_look(s, seen, n):
                 continue
-            reward = reading(seen, rewards, n)
+            reward = reading(s, seen, rewards, n)
             add(s, arm, reward)
             split = best_split(s, arm, 1 / sqrt(t))
             if split >= 0:

@@ -57,8 +57,8 @@ class _Leader(Decoupled):
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         for n, arm in enumerate(seen):
-            if is_first_look(seen, n):
-                reward = reading(seen, rewards, n)
+            if is_first_look(s, seen, n):
+                reward = reading(s, seen, rewards, n)
                 s.sum[arm] = s.discount * s.sum[arm] + reward
                 s.visits[arm] = s.discount * s.visits[arm] + 1
                 s.mean[arm] = s.sum[arm] / s.visits[arm]

@@ -81,9 +81,9 @@ class ThompsonSampling(Policy):
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         refuse_nan(s, rewards)
         for n, j in enumerate(seen):
-            if not is_first_look(seen, n):
+            if not is_first_look(s, seen, n):
                 continue
-            reward = reading(seen, rewards, n)
+            reward = reading(s, seen, rewards, n)
             success = s.coin[0] < reward
             s.a[j] += success
             s.b[j] += 1 - success
@@ -127,7 +127,7 @@ class UCB(Policy):
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         for n, j in enumerate(seen):
-            if is_first_look(seen, n):
-                reward = reading(seen, rewards, n)
+            if is_first_look(s, seen, n):
+                reward = reading(s, seen, rewards, n)
                 s.n[j] += 1
                 s.mean[j] += (reward - s.mean[j]) / s.n[j]

@@ -84,9 +84,9 @@ class SlidingWindowUCB(Policy, Checked):
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         for n, arm in enumerate(seen):
-            if not is_first_look(seen, n):
+            if not is_first_look(s, seen, n):
                 continue
-            reward = reading(seen, rewards, n)
+            reward = reading(s, seen, rewards, n)
             place = s.readings[0] % s.kept_arm.size
             if s.readings[0] >= s.kept_arm.size:  # the oldest reading leaves
                 _count(s, s.kept_arm[place], -1, s.kept_reward[place])
@@ -177,9 +177,9 @@ class GLRklUCB(Policy, Checked):
     @staticmethod
     def update(s: State, t: int, seen: Ints, rewards: Floats, q: Floats) -> None:
         for n, arm in enumerate(seen):
-            if not is_first_look(seen, n):
+            if not is_first_look(s, seen, n):
                 continue
-            reward = reading(seen, rewards, n)
+            reward = reading(s, seen, rewards, n)
             add(s, arm, reward)
             if best_split(s, arm, s.delta) < 0:
                 continue

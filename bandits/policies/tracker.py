@@ -143,8 +143,8 @@ class Tracker(Decoupled):
                 s.w[j, e] = (1 - tax) * s.w[j, e] * (1 + bet * s.r[e]) + income
         _attend(s.p, s.a)
         for n in range(seen.size):
-            if is_first_look(seen, n):
-                _revise_tips(s, seen[n], reading(seen, rewards, n))
+            if is_first_look(s, seen, n):
+                _revise_tips(s, seen[n], reading(s, seen, rewards, n))
 
 
 @kernel

@@ -183,3 +183,17 @@ def test_an_array_of_whole_numbers_does_not_take_infinity():
 
     with pytest.raises(ValueError, match="has passed"):
         first_mean(least)
+
+
+def test_an_output_may_be_an_input_too():
+    def relative(n):
+        x = np.array([0.5, 0.125])
+        return np.sqrt(np.divide(x, x[:1], x), x)[1]
+
+    def mixed(n):
+        x = np.array([0.5, 0.25])
+        np.dot(np.array([[0.0, 1.0], [1.0, 0.0]]), x, x)
+        return x[1]
+
+    for helper in relative, mixed:
+        assert first_mean(helper) == helper(2) == 0.5

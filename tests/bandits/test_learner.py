@@ -321,3 +321,30 @@ def test_an_interrupt_at_any_line_leaves_the_round_whole_or_not_begun(policy):
 def test_what_start_was_given_cannot_be_changed(name):
     with pytest.raises(AttributeError, match=f"{name} is fixed"):
         setattr(policies.Uniform().start(2), name, 3)
+
+
+def test_a_late_reading_leaves_the_open_query_its_stand_in():
+    learner = policies.DecoupledTsallisINF(query="uniform").start(2, seed=0)
+    learner.observe(0, 0.0, probability=0.5)
+    asked, due = np.array([1, 0]), []
+    for _ in range(200):
+        arm = learner.choose()[1]
+        asked[arm] += 1
+        while due:
+            learner.observe(due.pop(), 0.0, probability=0.5)
+        learner.skip()
+        due += [1] * arm  # arm 0's readings are lost
+    assert np.abs(learner._s.L - 2 * asked).max() <= 2  # a loss weighs 2
+
+
+@pytest.mark.parametrize("policy", [policies.GreedyRoundRobin(), policies.RoundRobin()])
+def test_a_late_reading_of_the_arm_asked_for_adds_no_round(policy):
+    learner = policy.start(2, seed=0)
+    asked = []
+    for _ in range(20):
+        asked.append(learner.choose()[1])
+        if len(asked) > 2:
+            learner.observe(asked[-3], 0.5)
+        learner = pickle.loads(pickle.dumps(learner))
+        learner.skip()
+    assert (asked, learner.round) == ([0, 1] * 10, 21)

@@ -226,3 +226,15 @@ def test_a_step_that_runs_into_a_cap_is_not_called_idle():
         pass
 
     assert simulate(Same(20, step=2), TWO, 10, 1).pseudo_regret.max() == 5
+
+
+@pytest.mark.parametrize(("parent", "count"), [(Thompson, "a"), (policies.UCB, "n")])
+def test_every_reading_of_a_batch_counts(parent, count):
+    class Batched(parent):
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            if t == 3:
+                parent.update(s, t, np.zeros(3, np.int64), np.ones(3), q)
+
+    counts = simulate(Batched(), TWO, 3, 1, record=count)[count][0, 0, :, 0]
+    assert counts[-1] - counts[0] == 3

@@ -3,6 +3,7 @@
 import copy
 import multiprocessing
 import time
+import types
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
@@ -541,3 +542,38 @@ def test_arrays_of_two_sizes_are_not_added():
 
     with pytest.raises(ValueError, match="arrays of two sizes"):
         Lifted([0, 1]).sample(1)
+
+
+def test_a_kernel_cannot_read_what_the_worlds_setup_leaves_in_a_global():
+    truth = np.zeros(1, np.int64)
+
+    class Writing(Bernoulli):
+        def setup(self, horizon, rng):
+            values = super().setup(horizon, rng)
+            truth[0] = values["table"].argmax()
+            return values
+
+    class Oracle(policies.Uniform):
+        @staticmethod
+        def distributions(s, t, p, q, rng):
+            for j in range(p.size):
+                p[j] = q[j] = j == truth[0]
+
+    with pytest.raises(ValueError, match="An option of Oracle, or a global"):
+        simulate(Oracle(), Writing([1, 0, 0], shuffle=True), 10, 8)
+
+
+def test_a_sweep_cannot_alter_a_module_that_a_learner_holds():
+    settings = types.ModuleType("settings")
+
+    class Configured(Stubborn):
+        def choose(self):
+            return self.settings.best, 0
+
+    def altered(best):
+        learner = Configured()
+        learner.settings, settings.best = settings, best
+        return learner
+
+    with pytest.raises(ValueError, match="changed an earlier point's object"):
+        sweep(altered, Bernoulli([1, 0]), {"best": [0, 1]}, 10, 1)
