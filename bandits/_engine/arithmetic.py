@@ -218,8 +218,9 @@ def guarding_compiler() -> Any:
                     raise errors.TypingError(_WHOLE_CLIP, self.loc)
             is_array = isinstance(result, types.Array)
             inputs = 2 if function is np.dot else getattr(function, "nin", 0)
-            if inputs in (1, 2) and len(expression.args) == inputs + 1 and is_array:
-                names = [x.name for x in expression.args]
+            names = [x.name for x in expression.args]
+            names += [x.name for keyword, x in expression.kws if keyword == "out"]
+            if inputs in (1, 2) and len(names) == inputs + 1 and is_array:
                 return self.context.compile_internal(
                     self.builder,
                     _by_a_new_array(function, inputs),

@@ -27,9 +27,10 @@ from .origin import is_foreign
 _OURS: Any = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _INNER: Any = _OURS | {"no_cpython_wrapper": True, "forceinline": True}
 # What LLVM may assume, so that it can put sums over arms in vector registers.
-USERS_MATH = frozenset({"reassoc", "arcp", "nsz", "nnan"})
-# Ours may fuse a multiply and an add too. That can turn x² − x·x into a negative number.
-_FAST_MATH = USERS_MATH | {"contract"}
+USERS_MATH = frozenset({"reassoc", "nsz", "nnan"})
+# Ours may also fuse a multiply and an add, which can make x² − x·x negative, and multiply
+# by a divisor's inverse, which makes 49/49 less than 1.
+_FAST_MATH = USERS_MATH | {"contract", "arcp"}
 
 # The only numba releases whose private methods our compilers are known to fit.
 _KNOWN_NUMBA = (0, 61) <= numba.version_info.short <= (0, 68)

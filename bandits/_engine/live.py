@@ -18,7 +18,7 @@ from .overrides import is_overridden
 
 # Version 1 also saved scratch arrays, which are ignored; the others have the same names.
 # Version 3 added "switches" and "last_play". Older files count switches from 0. A file
-# may lack "asked", "answered" and "readings", which `observe` and `skip` use, and
+# may lack "asked" and "readings", which `Learner.observe` and `Learner.skip` use, and
 # "sums", "seen" and scratch arrays, which are saved only for a user's policy. Its
 # "constants", if it has any, are sums with other weights, and are ignored.
 FORMAT = "decoupled-bandits learner"
@@ -58,6 +58,8 @@ class Learner:
         self._built_in = identity.is_ours(type(policy))
         self._own_update = is_overridden(policy, "update")
         self._has_read_q = False
+        # If a reading has closed the last query: its arms, and whether it was of those.
+        self._closed: list[Any] = []
         self._constants = {} if self._built_in else _constants(initial)
         self._s = s = state.pack(binding.values, binding.settable)
         self._r = r = state.for_policy(policy, self.arms, self.seed, 0)
@@ -112,6 +114,7 @@ class Learner:
         """
         with self._turn:
             self._take(stepping.CHOOSE)
+            self._closed.clear()
             play = self._r.play.item()
             queried = self._r.queried.tolist()
         return play, queried[0] if len(queried) == 1 else tuple(queried)
@@ -167,10 +170,12 @@ class Learner:
             wanted = r.seen.tolist() if b.asked[0] == stepping.SEEN else []
             is_asked = seen == wanted or sorted(seen) == sorted(wanted)
             is_late = not is_asked and b.missing[seen].all()
-            if is_late and (wanted or not self._weighs(seen)):  # the query stays open
+            if is_late and not self._weighs(seen):
                 self._catch_up()
             else:
                 self._end_round(stepping.OBSERVE)
+                if wanted:
+                    self._closed[:] = wanted, is_asked
 
     def skip(self) -> None:
         """End the round without the reading that `choose` asked for.
@@ -180,10 +185,10 @@ class Learner:
         as 0. Nothing stands in before the first reading of all. Nor does it for
         `FollowTheLeader`, `GreedyRoundRobin`, `ChangeDetector` and `ThompsonSampling`, which
         move on to other arms by themselves. A subclass of these must move on too.
-
-        If a late reading of the very arm asked for has just ended the round, it does nothing.
         """
         with self._turn:
+            if self._closed:
+                self._refuse_if_closed_by_a_late_reading(*self._closed)
             stands_in = self.policy._needs_stand_ins or self._weighs(self._r.seen.tolist())
             self._end_round(stepping.STAND_IN if stands_in else stepping.SKIP)
 
@@ -230,12 +235,26 @@ class Learner:
             raise ValueError(
                 f"The reading is of {seen[:count]}, but `choose` {what} in this round, so "
                 "it would get the wrong weight. Give the arm that `choose` returns, or "
-                "else give probability=, the chance with which this arm was picked."
+                "else give probability=, the chance with which this arm was picked. Every "
+                "reading ends a round, so hand late ones in before `choose`."
             )
         if seen[count:] != wanted[count:]:
             raise ValueError(
                 f"played={seen[-1]}, but `choose` named arm {wanted[-1]}, so its reward "
                 "would get the wrong weight: give that arm, or `skip` the round."
+            )
+
+    def _refuse_if_closed_by_a_late_reading(self, asked: list[int], is_same: bool) -> None:
+        has_had_late, missing = self._b.late.any(), self._b.missing
+        if is_same:
+            may_be_late = has_had_late and missing[asked].all()
+        else:
+            may_be_late = has_had_late or missing.any()
+        if may_be_late:
+            raise ValueError(
+                f"`choose` asked for {asked}, but a reading that may be late has ended that "
+                "round: hand late readings in before `choose`, or after `skip`. To let an "
+                "idle round pass, call `choose` first."
             )
 
     def _weighted(
@@ -362,10 +381,7 @@ class Learner:
             last_play, asked = self._b.last_play.item(), self._b.asked.item()
             snapshot["last_play"] = None if last_play < 0 else last_play
             if asked != stepping.ANYTHING:
-                is_open = asked == stepping.SEEN
-                snapshot["asked"] = self._r.seen.tolist() if is_open else None
-            if asked == stepping.ANSWERED:
-                snapshot["answered"] = True
+                snapshot["asked"] = self._r.seen.tolist() if asked else None
             if self._constants:
                 self._refuse_random_constants()
                 snapshot["sums"] = self._constants
@@ -392,8 +408,6 @@ class Learner:
             b.last_play[0] = snapshot["last_play"]
         if "asked" not in snapshot:
             b.asked[0] = stepping.ANYTHING
-        elif snapshot.get("answered"):
-            b.asked[0] = stepping.ANSWERED
         elif snapshot["asked"] is not None:
             b.asked[0] = stepping.SEEN
             last = self.arms - 1

@@ -15,8 +15,7 @@ from .numerics import State, copy
 # TRY is OBSERVE up to the end of `update`, for `probes`.
 PREPARE, CHOOSE, OBSERVE, CATCH_UP, TRY, SKIP, STAND_IN = range(7)
 # What `b.asked[0]` may be. A file that does not say what was asked for allows any arm.
-# ANSWERED: a reading that ended the round may have been a late one of the same arm.
-NOTHING, SEEN, ANYTHING, ANSWERED = range(4)
+NOTHING, SEEN, ANYTHING = range(3)
 # For each arm: its readings so far and their recent average, the readings that are still
 # missing, and how many of those that were stood in for have come after all.
 READINGS = ("count", "average", "missing", "late")
@@ -54,10 +53,6 @@ def step(policy: Any, s: State, r: State, b: State, action: int) -> int:
         b.asked[0] = SEEN
         return fault
 
-    if action in (SKIP, STAND_IN) and b.asked[0] == ANSWERED:
-        b.asked[0] = NOTHING
-        return loop.DONE
-    is_answered = action == OBSERVE and _may_be_late(r, b)
     if action in (OBSERVE, CATCH_UP, TRY):
         _take_readings(r, b, action == CATCH_UP)
         call(policy, s, r, t if action == CATCH_UP else t + 1, loop.LEARN)
@@ -72,17 +67,8 @@ def step(policy: Any, s: State, r: State, b: State, action: int) -> int:
     if action in (CATCH_UP, TRY):
         return loop.DONE
     b.round[0] = t + 1
-    b.asked[0] = ANSWERED if is_answered else NOTHING
+    b.asked[0] = NOTHING
     return call(policy, s, r, t + 1, loop.PREPARE)
-
-
-@strict_kernel
-def _may_be_late(r: State, b: State) -> bool:
-    """Whether the readings are of the arms asked for, and earlier ones of these are due."""
-    may_be = b.asked[0] == SEEN
-    for n, arm in enumerate(b.seen):
-        may_be &= r.seen[n] == arm and b.missing[arm] > 0
-    return may_be
 
 
 @strict_kernel
@@ -92,7 +78,7 @@ def _take_readings(r: State, b: State, are_late: bool) -> None:
         b.count[arm] += 1
         b.average[arm] += (b.rewards[n] - b.average[arm]) / min(b.count[arm], _MEMORY)
         was_asked = b.asked[0] == SEEN and r.seen[n] == arm
-        if b.missing[arm] and not was_asked and (are_late or b.chances[n] > 0):
+        if b.missing[arm] and (are_late or (b.chances[n] > 0 and not was_asked)):
             b.missing[arm] -= 1
             b.late[arm] += 1
         b.own_q[n] = r.q[arm]

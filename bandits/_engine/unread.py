@@ -67,7 +67,7 @@ def refuse_settings(owner: Any, values: dict[str, Any]) -> None:
     settings = {"learning_rate", "tuning", *values, *_checks.PARAMETERS}
     code = [getattr(member, "__func__", member) for member in declared.values()]
     for name in sorted(settings.intersection(declared) - ours):
-        value = inspect.getattr_static(type(owner), name, None)
+        value = inspect.getattr_static(owner if name in values else type(owner), name, None)
         is_data = isinstance(value, Real | str | np.ndarray)
         is_new = is_data and not np.array_equal(value, values.get(name, ()))
         if has_hook and (inspect.isabstract(base) or not is_new or _is_used(owner, name)):

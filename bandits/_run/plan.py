@@ -169,8 +169,8 @@ def _fingerprint(things: list[Any]) -> Callable[[], str]:
         )
 
     def fingerprint() -> str:
-        variables = (x for module in modules for x in vars(module).values())
-        settings = [x for x in variables if np.isscalar(x)]
+        variables = (each for module in modules for each in vars(module).items())
+        settings = [x for name, x in variables if name[0] != "_" and np.isscalar(x)]
         return keys.key(things, settings, skip=is_left_out)
 
     return fingerprint

@@ -133,7 +133,8 @@ def sweep(
     Args:
         policies: As for `simulate`, or a function that returns them. A function, or a
             class, is given the grid's values for those arguments that it names.
-        environment: An environment, or such a function.
+        environment: An environment, or such a function. Points that give it the same
+            arguments share one call.
         over: Each dimension's name and values. One named ``horizon`` is the horizon.
         horizon: Otherwise the horizon, or such a function.
         checkpoints: The rounds to report. By default only the horizon is reported, and

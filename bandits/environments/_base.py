@@ -40,7 +40,8 @@ class Environment(Owner):
         It is called for every replicate and policy, and more often for checks. Draw a
         random instance from `rng`. A subclass may replace the entries that its parent lists
         as its *state*. Arrays that overlap, such as a table and one of its rows, become
-        read-only, and one array under two names becomes two.
+        read-only, and one array under two names becomes two. The kernels change a run's own
+        copy of each writable array, which a learner cannot read.
         """
 
     @staticmethod

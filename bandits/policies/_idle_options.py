@@ -31,7 +31,13 @@ def refuse(policy: Any, arms: int, horizon: int | None) -> None:
 
 def _refuse_idle_readings(policy: Any, arms: int, horizon: int | None, last: int) -> None:
     """An `update` that was written for one reading a round would get the wrong weight."""
-    if not probes.uses_reading(Learner(policy, arms, horizon, seed=0), 0):
+    learner = Learner(policy, arms, horizon, seed=0)
+    if _uses_only_a_kept_q(learner):
+        raise ValueError(
+            f"{type(policy).__name__}.update uses a copy of q, which is not the chance of "
+            "being seen with `queries` or `observe_played`: divide by its argument `q`."
+        )
+    if not probes.uses_reading(learner, 0):
         return
     if not any(probes.uses_reading(each, last) for each in _rounds(policy, arms, horizon)):
         raise ValueError(
@@ -43,10 +49,9 @@ def _refuse_idle_readings(policy: Any, arms: int, horizon: int | None, last: int
 def _refuse_idle_query(policy: Any, arms: int, horizon: int | None) -> None:
     """`query=` replaces q, so the draw and the weight must both come from that q."""
     learner = Learner(_twin(policy, query=None), arms, horizon, seed=0)
-    seen = [0] * learner._r.seen.size
     if not probes.draws_from_its_q(learner):
         slip = "`sense` does not draw from its argument `q`"
-    elif probes.reads_a_kept_q(learner, seen) and not probes.reads_its_q(learner, seen):
+    elif _uses_only_a_kept_q(learner):
         slip = "`update` uses a copy of q, and not its argument `q`"
     else:
         return
@@ -54,6 +59,11 @@ def _refuse_idle_query(policy: Any, arms: int, horizon: int | None) -> None:
         f"query={policy.query!r} would bias {type(policy).__name__}, whose {slip}: use that "
         "argument, or leave `query` out."
     )
+
+
+def _uses_only_a_kept_q(learner: Learner) -> bool:
+    seen = [0] * learner._r.seen.size
+    return not probes.reads_its_q(learner, seen) and probes.reads_a_kept_q(learner, seen)
 
 
 def _refuse_idle_step(policy: Any, arms: int, horizon: int | None) -> None:

@@ -192,8 +192,13 @@ def test_an_output_may_be_an_input_too():
 
     def mixed(n):
         x = np.array([0.5, 0.25])
-        np.dot(np.array([[0.0, 1.0], [1.0, 0.0]]), x, x)
+        np.dot(np.array([[0.0, 1.0], [1.0, 0.0]]), x, out=x)
         return x[1]
 
     for helper in relative, mixed:
         assert first_mean(helper) == helper(2) == 0.5
+
+
+@pytest.mark.parametrize("checks", [True, False])
+def test_a_division_is_exact(checks):
+    assert first_mean(lambda n: int((n + 47) / 49) / 2, checks) == 0.5

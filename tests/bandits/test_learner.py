@@ -323,28 +323,24 @@ def test_what_start_was_given_cannot_be_changed(name):
         setattr(policies.Uniform().start(2), name, 3)
 
 
-def test_a_late_reading_leaves_the_open_query_its_stand_in():
-    learner = policies.DecoupledTsallisINF(query="uniform").start(2, seed=0)
-    learner.observe(0, 0.0, probability=0.5)
-    asked, due = np.array([1, 0]), []
-    for _ in range(200):
-        arm = learner.choose()[1]
-        asked[arm] += 1
-        while due:
-            learner.observe(due.pop(), 0.0, probability=0.5)
+def test_a_query_whose_round_a_late_reading_has_ended_cannot_be_skipped():
+    learner = policies.DecoupledTsallisINF().start(2, seed=0)
+    learner.choose()
+    learner.skip()
+    learner.observe(1 - learner.choose()[1], 0.5, probability=0.5)
+    with pytest.raises(ValueError, match="hand late readings in before `choose`"):
         learner.skip()
-        due += [1] * arm  # arm 0's readings are lost
-    assert np.abs(learner._s.L - 2 * asked).max() <= 2  # a loss weighs 2
+    learner.choose()
+    learner.skip()
+    assert learner.round == 4
 
 
-@pytest.mark.parametrize("policy", [policies.GreedyRoundRobin(), policies.RoundRobin()])
-def test_a_late_reading_of_the_arm_asked_for_adds_no_round(policy):
-    learner = policy.start(2, seed=0)
+def test_readings_that_are_late_from_the_start_add_no_round():
+    learner = policies.RoundRobin().start(2, seed=0)
     asked = []
     for _ in range(20):
-        asked.append(learner.choose()[1])
         if len(asked) > 2:
             learner.observe(asked[-3], 0.5)
-        learner = pickle.loads(pickle.dumps(learner))
+        asked.append(learner.choose()[1])
         learner.skip()
     assert (asked, learner.round) == ([0, 1] * 10, 21)

@@ -418,3 +418,9 @@ def test_a_learner_that_sees_every_arm_cannot_see_one_twice():
 
     with pytest.raises(ValueError, match="sees every arm already"):
         Twice().start(arms=2)
+
+
+@pytest.mark.parametrize("option", [{"queries": 2}, {"observe_played": True}], ids=str)
+def test_more_feedback_is_refused_for_an_update_with_its_own_copy_of_q(option):
+    with pytest.raises(ValueError, match="update uses a copy of q"):
+        OwnChances(**option).start(3, 100)
