@@ -110,7 +110,8 @@ class Learner:
     def choose(self) -> tuple[int, Any]:
         """Draw ``(play, query)``. With several queries a round, `query` is a tuple.
 
-        Calling it again draws again from the same p and q.
+        Calling it again draws again from the same p and q. So a policy that puts all of p
+        on one sampled arm, as `ThompsonSampling` does, repeats its play until the round ends.
         """
         with self._turn:
             self._take(stepping.CHOOSE)
@@ -204,6 +205,11 @@ class Learner:
         _files.write(path, json.dumps({**document, "sha256": checksum(document)}) + "\n")
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if type(self) is not Learner:
+            raise TypeError(
+                f"A copy of {type(self).__name__} would be a bare Learner: keep a Learner in "
+                "an attribute of your class, and do not subclass it."
+            )
         return restore, (self.policy, self._snapshot())
 
     def _each(self, name: str, value: Any) -> Any:
@@ -350,7 +356,8 @@ class Learner:
         except Exception as error:
             state.put_back(self._at_risk, before)
             if isinstance(error, IndexError):
-                raise ValueError(explain_index((self.policy,))) from None
+                ahead = "A live learner also prepares the round after its last."
+                raise ValueError(f"{explain_index((self.policy,))} {ahead}") from None
             raise
 
     def _jump(self, t: int, **arrays: Floats) -> None:

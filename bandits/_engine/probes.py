@@ -57,10 +57,10 @@ def reads_a_kept_q(learner: Learner, seen: list[int]) -> bool:
         )
 
 
-def uses_reading(learner: Learner, n: int) -> bool:
-    """Whether what `update` learns depends on the round's n-th reading."""
+def uses_reading(learner: Learner, n: int, arms: int) -> bool:
+    """Whether `update` learns from a round's n-th reading, if they are of so many arms."""
     places = np.arange(learner._r.seen.size)
-    seen = (places % learner.arms).tolist()
+    seen = (places % arms).tolist()
     low, high = (np.where(places == n, reward, 0.5) for reward in (0.0, 1.0))
     return _learnt(learner, seen, low, 0.0) != _learnt(learner, seen, high, 0.0)
 

@@ -343,7 +343,7 @@ class _Game:
 
 def _manner(policy: Any, learner: Any) -> dict[str, Any]:
     """What a learner sees and how it draws its play, as a `Policy` would say it."""
-    if type(learner) is Learner:
+    if type(learner) is Learner and "choose" not in vars(learner):
         for name in "queries", "observe_played":
             inner = getattr(learner.policy, name)
             if getattr(policy, name, inner) != inner:

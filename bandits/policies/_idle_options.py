@@ -37,12 +37,19 @@ def _refuse_idle_readings(policy: Any, arms: int, horizon: int | None, last: int
             f"{type(policy).__name__}.update uses a copy of q, which is not the chance of "
             "being seen with `queries` or `observe_played`: divide by its argument `q`."
         )
-    if not probes.uses_reading(learner, 0):
+    if not probes.uses_reading(learner, 0, arms):
         return
-    if not any(probes.uses_reading(each, last) for each in _rounds(policy, arms, horizon)):
+    rounds = _rounds(policy, arms, horizon)
+    if not any(probes.uses_reading(each, last, arms) for each in rounds):
         raise ValueError(
             f"{type(policy).__name__}.update learns from `rewards[0]` but never from "
             f"`rewards[{last}]`: loop over `seen`, or leave out `queries` and `observe_played`."
+        )
+    is_weighted = probes.reads_its_q(learner, [0] * learner._r.seen.size)
+    if is_weighted and not probes.uses_reading(learner, 0, arms=1):
+        raise ValueError(
+            f"{type(policy).__name__}.update drops the first reading of an arm that is seen "
+            "twice, as `x[seen] += ...` does, though q counts both: loop over `seen`."
         )
 
 

@@ -344,3 +344,10 @@ def test_readings_that_are_late_from_the_start_add_no_round():
         asked.append(learner.choose()[1])
         learner.skip()
     assert (asked, learner.round) == ([0, 1] * 10, 21)
+
+
+def test_a_subclass_of_the_learner_is_not_copied_as_a_bare_one():
+    learner = policies.Uniform().start(2)
+    mine = type("Mine", (type(learner),), {})(learner.policy, 2)
+    with pytest.raises(TypeError, match="would be a bare Learner"):
+        pickle.dumps(mine)

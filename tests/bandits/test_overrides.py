@@ -368,3 +368,13 @@ def test_more_feedback_is_refused_for_an_update_that_drops_it(option):
     assert First().start(3, 100).round == 1
     with pytest.raises(ValueError, match=r"never from `rewards\[1\]`"):
         First(**option).start(3, 100)
+
+
+def test_more_feedback_is_refused_for_an_update_that_loses_a_repeated_arm():
+    class Vectorised(policies.DecoupledTsallisINF):
+        @staticmethod
+        def update(s, t, seen, rewards, q):
+            s.L[seen] += (1 - rewards) / q[seen]
+
+    with pytest.raises(ValueError, match="seen twice"):
+        Vectorised(queries=3).start(3, 100)

@@ -253,3 +253,14 @@ def test_check_policy_passes_a_sound_one_and_names_flaws():
     ]:
         with pytest.raises(ValueError, match=message):
             check_policy(policy, **SMALL)
+
+
+def test_a_live_learner_with_another_choose_is_held_to_its_p():
+    class Patched:
+        def start(self, arms, horizon, seed):
+            learner = policies.Uniform().start(arms, horizon, seed)
+            learner.choose = lambda: (0, 0)
+            return learner
+
+    with pytest.raises(ValueError, match="not played as often as p says"):
+        simulate(Patched(), ARMS, 5000, 1)
