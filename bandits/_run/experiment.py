@@ -113,8 +113,10 @@ class Experiment:
         others = {}
         for replicate in range(1, replicates if self._has_own_setup else 0):
             if self.first_world:  # whose `setup` may tell the policy's about the instance
-                with seeds.global_states_kept():
-                    self.world(replicate)
+                with state.lock("setup"), seeds.global_states_kept():
+                    self.environment.setup(
+                        self.horizon, seeds.generator(self.seed, replicate)
+                    )
             values = state.usable(self.policy, self.policy.setup(self.arms, self.horizon))
             if not state.are_equal(values, self.initial):
                 others[replicate] = state.snapshot(values)
