@@ -58,8 +58,7 @@ class Learner:
         self._built_in = identity.is_ours(type(policy))
         self._own_update = is_overridden(policy, "update")
         self._has_read_q = False
-        # If a reading has closed the last query: its arms, and whether it was of those.
-        self._closed: list[Any] = []
+        self._closed: list[int] = []  # the last query, if another reading ended its round
         self._constants = {} if self._built_in else _constants(initial)
         self._s = s = state.pack(binding.values, binding.settable)
         self._r = r = state.for_policy(policy, self.arms, self.seed, 0)
@@ -175,8 +174,8 @@ class Learner:
                 self._catch_up()
             else:
                 self._end_round(stepping.OBSERVE)
-                if wanted:
-                    self._closed[:] = wanted, is_asked
+                if wanted and (probability is not None or not is_asked):
+                    self._closed[:] = wanted
 
     def skip(self) -> None:
         """End the round without the reading that `choose` asked for.
@@ -188,8 +187,12 @@ class Learner:
         move on to other arms by themselves. A subclass of these must move on too.
         """
         with self._turn:
-            if self._closed:
-                self._refuse_if_closed_by_a_late_reading(*self._closed)
+            if self._closed and (self._b.missing.any() or self._b.late.any()):
+                raise ValueError(
+                    f"`choose` asked for {self._closed}, but a reading that may be late has "
+                    "ended that round: hand late readings in before `choose`, or after "
+                    "`skip`. To let an idle round pass, call `choose` first."
+                )
             stands_in = self.policy._needs_stand_ins or self._weighs(self._r.seen.tolist())
             self._end_round(stepping.STAND_IN if stands_in else stepping.SKIP)
 
@@ -241,26 +244,13 @@ class Learner:
             raise ValueError(
                 f"The reading is of {seen[:count]}, but `choose` {what} in this round, so "
                 "it would get the wrong weight. Give the arm that `choose` returns, or "
-                "else give probability=, the chance with which this arm was picked. Every "
-                "reading ends a round, so hand late ones in before `choose`."
+                "else give probability=, the chance with which this arm was picked. A "
+                "late reading ends the round too, so hand it in before `choose`."
             )
         if seen[count:] != wanted[count:]:
             raise ValueError(
                 f"played={seen[-1]}, but `choose` named arm {wanted[-1]}, so its reward "
                 "would get the wrong weight: give that arm, or `skip` the round."
-            )
-
-    def _refuse_if_closed_by_a_late_reading(self, asked: list[int], is_same: bool) -> None:
-        has_had_late, missing = self._b.late.any(), self._b.missing
-        if is_same:
-            may_be_late = has_had_late and missing[asked].all()
-        else:
-            may_be_late = has_had_late or missing.any()
-        if may_be_late:
-            raise ValueError(
-                f"`choose` asked for {asked}, but a reading that may be late has ended that "
-                "round: hand late readings in before `choose`, or after `skip`. To let an "
-                "idle round pass, call `choose` first."
             )
 
     def _weighted(

@@ -17,19 +17,28 @@ _FEEDBACK = ("queries", "observe_played", "coupled", "sticky")
 _ORDERS = 40  # replicates, not all of which a shuffle will leave as they are
 
 
-def first_world(environment: Any, horizon: int, seed: int, replicate: int = 0) -> str:
+def first_world(environment: Any, horizon: int, seed: int) -> str:
+    """The key of replicate 0, unless `setup` is unusable or draws from a global generator."""
+    with state.lock("setup"):
+        world = checked_world(environment, horizon, seed, 0)  # it may seed such a generator
+        if world:
+            before = keys.key(seeds.global_states())
+            state.instance(environment, horizon, seeds.generator(seed, 0))
+            if keys.key(seeds.global_states()) != before:
+                raise _refusal(environment)
+    return world
+
+
+def checked_world(environment: Any, horizon: int, seed: int, replicate: int) -> str:
     """A replicate's key, which is empty for the library's `setup`, or else a refusal."""
     copy.copy(environment)._check_as_parent()  # a copy, since that sets `arms` again
     _refuse_idle_shuffle(environment, horizon, seed)
+    first = state.bind_environment(environment, horizon, seed, replicate)
     if not is_overridden(environment, "setup"):
-        state.bind_environment(environment, horizon, seed, replicate)
         return ""
-    with state.lock("setup"):
-        first = state.bind_environment(environment, horizon, seed, replicate)
-        before = keys.key(seeds.global_states())  # which that `setup` may have seeded
-        world = _key(environment, horizon, seed, replicate)
-        if keys.key(seeds.global_states()) != before or keys.key(first.values) != world:
-            raise _refusal(environment)
+    world = keys.key(first.values)
+    if _key(environment, horizon, seed, replicate) != world:
+        raise _refusal(environment)
     return world
 
 

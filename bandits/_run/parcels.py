@@ -49,7 +49,7 @@ class _Pickler(cloudpickle.Pickler):
 
     def __init__(self, file: io.BytesIO, whole: Sequence[types.ModuleType]) -> None:
         super().__init__(file)
-        self._blanks = {module: _Blank(module.__name__) for module in whole}
+        self._blanks = {module: _Blank(module) for module in whole}
         for module, blank in self._blanks.items():
             self.globals_ref[id(vars(module))] = _Globals(blank)
 
@@ -62,10 +62,12 @@ class _Pickler(cloudpickle.Pickler):
 
 @dataclasses.dataclass
 class _Blank:
-    name: str
+    module: types.ModuleType
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return types.ModuleType, (self.name,)
+        known = vars(self.module)
+        place = {x: known[x] for x in ("__package__", "__path__", "__file__") if x in known}
+        return types.ModuleType, (self.module.__name__,), place
 
 
 @dataclasses.dataclass

@@ -99,7 +99,7 @@ class Environment(Owner):
         k = _checks.arms(self.arms)
         if 8 * T * k > _checks.MAX_BYTES:
             raise ValueError(f"horizon={T} makes a table of over 4 GB: use a shorter one.")
-        steadiness.first_world(self, T, seed, replicate)
+        steadiness.checked_world(self, T, seed, replicate)
         if self.react is Environment.react:
             table = self._table(T, seed, replicate, bool(expected), watched=False)
             if self.observation is Environment.observation or np.array_equal(

@@ -46,10 +46,12 @@ def _refuse_idle_readings(policy: Any, arms: int, horizon: int | None, last: int
             f"`rewards[{last}]`: loop over `seen`, or leave out `queries` and `observe_played`."
         )
     is_weighted = probes.reads_its_q(learner, [0] * learner._r.seen.size)
-    if is_weighted and not probes.uses_reading(learner, 0, arms=1):
+    may_repeat = not is_overridden(policy, "sense")
+    if is_weighted and may_repeat and not probes.uses_reading(learner, 0, arms=1):
         raise ValueError(
             f"{type(policy).__name__}.update drops the first reading of an arm that is seen "
-            "twice, as `x[seen] += ...` does, though q counts both: loop over `seen`."
+            "twice, as `x[seen] += ...` does, though q counts both: loop over `seen`. If "
+            "your weight allows for counting it once, use its first reading."
         )
 
 

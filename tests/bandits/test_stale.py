@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import importlib
 import multiprocessing
+import pickle
 import sys
 import types
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
@@ -389,3 +390,11 @@ class World(environments.Bernoulli):
     assert not simulate(
         policy, mine.World([1, 0]), 10, 1, executor=pool
     ).pseudo_regret.any()
+
+
+def test_a_module_that_travels_knows_its_package(write):
+    helper = write("helper", "def home(): return __package__")
+    helper.__package__ = "lab"
+    with parcels._sent_whole({"helper"}):
+        (home,) = pickle.loads(parcels.pickled(helper.home, whole=[helper]))
+    assert home is not helper.home and home() == "lab"
