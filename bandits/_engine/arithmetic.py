@@ -81,9 +81,14 @@ def _check_shift(x: int, y: int) -> None:
         raise ValueError(_OVERFLOW)
 
 
+def _entry(kind: Any) -> Any:
+    """The type of an array's or a list's entries. A number's is its own."""
+    return getattr(kind, "dtype", kind)
+
+
 def _holds(kind: Any, numbers: Any) -> bool:
     """Whether it is such a number, or an array or a list of them."""
-    return isinstance(getattr(kind, "dtype", kind), numbers)
+    return isinstance(_entry(kind), numbers)
 
 
 def clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
@@ -158,8 +163,7 @@ def guarding_compiler() -> Any:
             if isinstance(step, (ir.SetItem, ir.StaticSetItem)):
                 self.check_list(step.target, step.value)
                 if self.typeof(step.value.name) == real:  # NumPy refuses inf and NaN here
-                    entry = getattr(self.typeof(step.target.name), "dtype", None)
-                    self.check(entry, int, [step.value])
+                    self.check(_entry(self.typeof(step.target.name)), int, [step.value])
             return super().lower_inst(step)
 
         def lower_binop(self, result: Any, expression: Any, operation: Any) -> Any:
@@ -178,7 +182,7 @@ def guarding_compiler() -> Any:
         def check_arrays(self, tree: Any) -> Any:
             """Check the powers in a formula of arrays. Return the type of its entries."""
             if isinstance(tree, ir.Var):
-                return getattr(self.typeof(tree.name), "dtype", self.typeof(tree.name))
+                return _entry(self.typeof(tree.name))
             typing = self.context.typing_context
             if isinstance(tree, ir.Const):
                 return typing.resolve_value_type(tree.value)

@@ -48,7 +48,8 @@ def reached(thing: Any, skip: Skip = lambda thing: False) -> list[Any]:
     def is_left_unread(part: Any) -> bool:
         if _is_numeric_array(part):
             arrays.append(part)
-        return _is_numeric_array(part) or skip(part)
+            return True
+        return skip(part)
 
     return _Writer(len, is_left_unread).write(thing) + arrays
 

@@ -150,31 +150,20 @@ def _code(thing: Any) -> list[Any]:
 
 
 def _versions(reached: list[Any]) -> set[tuple[str, str]]:
-    """The names and keys of what must be the same in a worker.
-
-    Installed code may keep state of its own. So its variables count only if they are
-    public, and in the package of a policy or an environment.
-    """
+    """The names and keys of what must be the same in a worker."""
     homes = {origin.package(code) for code in reached if _is_users_part(code)}
-
-    def counted(code: Any, variables: dict[str, Any]) -> dict[str, Any]:
-        if origin.is_editable(code):
-            return variables
-        public = {name: x for name, x in variables.items() if "._" not in f".{name}"}
-        return public if origin.package(code) in homes else {}
-
     versions = set()
     for code in reached:
         parts: dict[str, Any] = {}
         if isinstance(code, types.FunctionType):
             if origin.is_foreign(code) or origin.is_ours(code):
                 parts[code.__code__.co_qualname] = code.__code__
-                parts |= counted(code, keys.variables(code) | keys.held(code))
+                parts |= _settings(code, homes)
         elif isinstance(code, type) and origin.is_foreign(code):
             # Pickling rebuilds slots, and what a metaclass keeps under private names.
             parts = {
                 name: member
-                for name, member in counted(code, keys.variables(code)).items()
+                for name, member in _settings(code, homes).items()
                 if "._" not in name and not isinstance(member, types.MemberDescriptorType)
             }
             parts[code.__name__] = tuple(parts)
@@ -182,6 +171,23 @@ def _versions(reached: list[Any]) -> set[tuple[str, str]]:
             key = keys.key(part, skip=_may_change_on_the_way)
             versions.add((f"{origin.module_name(code)}.{name}", key))
     return versions
+
+
+def _settings(code: Any, homes: set[str]) -> dict[str, Any]:
+    """The variables of a function or a class that count.
+
+    Installed code may keep state of its own. So its variables count only if they are
+    public, and in one of `homes`, the packages of the policies and the environments.
+    """
+    is_editable = origin.is_editable(code)
+    if not (is_editable or origin.package(code) in homes):
+        return {}
+    variables = keys.variables(code)
+    if isinstance(code, types.FunctionType):
+        variables |= keys.held(code)
+    if is_editable:
+        return variables
+    return {name: x for name, x in variables.items() if "._" not in f".{name}"}
 
 
 def _is_users_part(code: Any) -> bool:
