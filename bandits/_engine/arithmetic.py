@@ -196,6 +196,9 @@ def guarding_compiler() -> Any:
             if isinstance(y, ir.Const):
                 if y.value < 0:
                     raise errors.TypingError(_NEGATIVE_POWER, self.loc)
+            elif isinstance(y, ir.Var) and isinstance(self.typeof(y.name), types.Integer):
+                two = self.context.get_constant(whole, 2)
+                self.run(_check_power, [whole, whole], [two, self._cast_var(y, whole)])
             elif isinstance(y, ir.Var):
                 self.run(_check_exponents, [self.typeof(y.name)], [self.loadvar(y.name)])
             else:  # a formula, which numba would not work out by itself

@@ -41,6 +41,7 @@ def test_a_helpers_declared_signature_is_kept(checks):
         (lambda n: (2 ** -np.arange(n))[1], "negative power"),
         (lambda n: (2 ** (1 - np.arange(6) // n))[5], "negative power"),
         (lambda n: (2 ** np.array([1, -n]))[1], "negative power"),
+        (lambda n: (np.arange(3) ** (35 * n))[2], "has passed"),
         (lambda n: 1 / (1 << 32 * n), "has passed"),
         (lambda n: 1 / int(math.exp(50 * n)), "has passed"),
         (lambda n: int(np.uint8(n)) - int(np.uint8(3)), "unsigned"),
